@@ -1,9 +1,9 @@
-//! Links the release binary statically, at a fixed address, on Linux with glibc.
+//! Links the release binary statically, and position-independent, on Linux with glibc.
 //!
 //! Starting the process is most of what a call costs, and two small processes stand behind every
-//! terminal. Without a loader and relocations a start takes half the time and a fifth of the
-//! private memory. `-C target-feature=+crt-static` does the same, but only a cargo configuration
-//! can ask for it, and `cargo install` reads none from the package.
+//! terminal. Without the dynamic loader a start takes about half the time and far less private
+//! memory. `-C target-feature=+crt-static` does the same, but only a cargo configuration can ask
+//! for it, and `cargo install --git` reads none from the package.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,11 +12,6 @@ use std::{env, fs, io};
 /// The shared libraries that the standard library asks the linker for.
 const SHARED: [&str; 7] = ["c", "dl", "gcc_s", "m", "pthread", "rt", "util"];
 const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc_eh.a", "libgcc.a"];
-/// The functions of everyday calls, which `bench/hot_functions.py` lists. The kernel maps a
-/// program's pages in runs, so placing them side by side spares each call a third of its faults.
-const HOT: &str = include_str!("bench/hot-functions.txt");
-/// The two helpers behind a terminal go there too, which keeps their memory small.
-const HELPERS: [&str; 3] = ["main", "*pairmux8recorder*", "*pairmux5shell4host*"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -34,32 +29,9 @@ fn main() -> io::Result<()> {
         let script = format!("GROUP({})\n", archives.join(" "));
         fs::write(scripts.join(format!("lib{library}.so")), script)?;
     }
-    let layout = scripts.join("layout.ld");
-    fs::write(&layout, layout_script())?;
-    let (search, arrange) = (
-        format!("-L{}", scripts.display()),
-        format!("-T{}", layout.display()),
-    );
-    for argument in [&search, &arrange, "-static", "-no-pie"] {
-        println!("cargo::rustc-link-arg-bins={argument}");
-    }
+    println!("cargo::rustc-link-arg-bins=-L{}", scripts.display());
+    println!("cargo::rustc-link-arg-bins=-static-pie");
     Ok(())
-}
-
-fn layout_script() -> String {
-    let sections = |kind: &str| {
-        let functions = HOT.lines().chain(HELPERS);
-        String::from_iter(functions.map(|name| format!(" {kind}.{name}")))
-    };
-    let (usual, unlikely, tables) = (
-        sections(".text"),
-        sections(".text.unlikely"),
-        sections(".rodata"),
-    );
-    format!(
-        "SECTIONS {{ .text.hot : {{ *({usual}{unlikely}) *libc.a:*(.text .text.*) }} }} INSERT AFTER .text;\n\
-         SECTIONS {{ .rodata.hot : {{ *({tables}) }} }} INSERT AFTER .rodata;\n"
-    )
 }
 
 fn variable(name: &str) -> String {

@@ -11,8 +11,7 @@ use std::time::Duration;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::envelope::{Error, Result};
-use crate::value::Span;
+use crate::model::{Error, Result, Span};
 
 /// Each setting's key in the file, and its variable.
 pub const SETTINGS: [(&str, &str); 4] = [
@@ -174,7 +173,7 @@ fn read(path: &Path) -> io::Result<String> {
     }
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE).read_to_end(&mut bytes)?;
-    crate::value::decode_file(&bytes).map_err(io::Error::other)
+    crate::model::decode_file(&bytes).map_err(io::Error::other)
 }
 
 #[cfg(test)]

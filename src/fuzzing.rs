@@ -6,10 +6,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::sync::LazyLock;
 
 use crate::journal::{Event, Journal};
+use crate::model::{Age, Key, Name, Size, Socket, Span};
 use crate::recorder::protocol::{Decoded, Request};
-use crate::render::{Echo, Excerpt, Limits, Matcher, Renderer};
 use crate::shell::{Progress, Tracker};
-use crate::value::{Age, Key, Name, Size, Socket, Span};
+use crate::text::{Echo, Excerpt, Limits, Matcher, Renderer};
 
 type Check = fn(&[u8]);
 
@@ -122,7 +122,7 @@ fn index(data: &[u8]) {
     };
     assert!(journal.write("index.jsonl", data).is_ok());
     let index = journal.index();
-    let next = index.recent().map(|recent| recent.next_id());
+    let next = index.tail().map(|recent| recent.next_id());
     assert!(next.is_ok_and(|next| index.command(next - 1).is_ok()));
     assert!(index.since(data.len() as u64 / 2).is_ok() && index.starts_around(1).is_ok());
     let _ = std::fs::remove_file(journal.file("index.jsonl"));

@@ -5,26 +5,26 @@
 
 mod agent;
 mod cli;
+mod commands;
 mod config;
 mod core;
-mod detect;
-mod envelope;
-mod fleet;
+mod events;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod journal;
 mod mcp;
-mod picture;
-mod platform;
+mod model;
 mod recorder;
-mod render;
+mod reply;
 mod screenshot;
 mod shell;
+mod status;
+mod sys;
 mod task;
+mod text;
 mod tmux;
 mod transcript;
 mod tui;
-mod value;
 
 use std::ffi::OsString;
 
@@ -32,7 +32,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> u8 {
-    platform::prepare_process();
+    sys::prepare_process();
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     // The two helpers behind each terminal live for days, so they never touch the CLI's pages.
     match arguments.split_first() {
@@ -40,6 +40,20 @@ pub fn main() -> u8 {
         Some((word, rest)) if word == shell::host::COMMAND => shell::host::main(rest),
         _ => cli::main(arguments),
     }
+}
+
+/// Fails unless a generated file of the manual has this content. `UPDATE_DOCS=1` writes it first.
+#[cfg(test)]
+fn assert_generated(file: &str, content: &str) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, content).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap() == content;
+    assert!(
+        is_current,
+        "{file} is out of date: UPDATE_DOCS=1 cargo test --lib"
+    );
 }
 
 /// Settings for property tests: the same cases on every run.

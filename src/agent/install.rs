@@ -1,4 +1,4 @@
-//! `agent install` and `agent uninstall`: our hooks in an agent's own settings.
+//! Putting our hooks into an agent's own settings, and taking them out again.
 
 use std::fs;
 use std::io::{self, Write};
@@ -6,116 +6,58 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::settings::with_hooks;
-use crate::core::hooks::Hooks;
-use crate::core::{Context, Request};
-use crate::envelope::{Envelope, Error, Result, Status};
-use crate::journal::{private_dir, private_file};
+use crate::agent::Hooks;
+use crate::model::{Error, Result};
+use crate::sys;
+use crate::sys::{private_dir, private_file};
 
 /// Far more than any settings hold.
 const MAX_SETTINGS: u64 = 8 << 20;
 /// Linux's own limit on a chain of links.
 const MAX_LINKS: usize = 40;
 
-/// Add pairmux's hooks to a coding agent's settings, with a backup
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Install {
-    /// claude, codex or gemini
-    #[arg(value_name = "KIND")]
-    pub agent: String,
-    /// Say what would change, and write nothing
-    #[arg(long)]
-    #[serde(default)]
-    pub dry_run: bool,
+/// What became of an agent's settings, or would in a dry run.
+pub struct SettingsEdit {
+    pub path: PathBuf,
+    pub is_changed: bool,
+    pub backup: Option<PathBuf>,
 }
 
-/// Take pairmux's hooks out of a coding agent's settings, with a backup
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Uninstall {
-    /// claude, codex or gemini
-    #[arg(value_name = "KIND")]
-    pub agent: String,
-    /// Say what would change, and write nothing
-    #[arg(long)]
-    #[serde(default)]
-    pub dry_run: bool,
-}
-
-impl Request for Install {
-    fn execute(self, _: &Context) -> Result<Envelope> {
-        let hooks = Hooks::of(self.agent.parse()?)?;
-        let events = hooks.agent.events.iter();
-        let wanted: Vec<_> = events
-            .map(|(event, state)| (*event, hooks.command(*state)))
-            .collect();
-        let reply = edit(
-            &hooks,
-            &wanted,
-            if self.dry_run {
-                Status::DryRun
-            } else {
-                Status::Installed
-            },
-        )?;
-        Ok(reply.with_next((!self.dry_run).then(|| hooks.agent.after_install.into())))
-    }
-}
-
-impl Request for Uninstall {
-    fn execute(self, _: &Context) -> Result<Envelope> {
-        let status = if self.dry_run {
-            Status::DryRun
-        } else {
-            Status::Uninstalled
-        };
-        edit(&Hooks::of(self.agent.parse()?)?, &[], status)
-    }
-}
-
-fn edit(hooks: &Hooks, wanted: &[(&str, String)], status: Status) -> Result<Envelope> {
+/// Makes `wanted`, each an event and its command, the only hooks of ours in the agent's settings.
+pub fn edit_settings(
+    hooks: &Hooks,
+    wanted: &[(&str, String)],
+    dry_run: bool,
+) -> Result<SettingsEdit> {
     let path = hooks.settings()?;
     let refuse = |why: String| {
         Error::bad_args(format!("{} was left as it is: {why}", path.display()))
-            .with_hint("mend the file or move it away, and try again")
+            .with_hint("correct the file or move it away, and try again")
     };
     let before = read(&path).map_err(|error| refuse(error.to_string()))?;
     let text = before.as_deref().unwrap_or_default();
     let after = with_hooks(text, hooks, wanted).map_err(refuse)?;
     let is_changed = after != text;
-    let verb = match (is_changed, status) {
-        (false, _) => "nothing to change in",
-        (true, Status::DryRun) => "would change",
-        (true, _) => "changed",
-    };
-    let mut lines = vec![format!("{verb} {}", path.display())];
-    lines.extend(
-        wanted
-            .iter()
-            .map(|(event, command)| format!("  {event}: {command}")),
-    );
-    let mut reply = Envelope::new(status)
-        .with_detail("path", &path)
-        .with_detail("changed", &is_changed);
-    if is_changed && status != Status::DryRun {
+    let mut backup = None;
+    if is_changed && !dry_run {
         let target = link_target(&path);
         if fs::metadata(&target).is_ok_and(|file| file.permissions().readonly()) {
             return Err(refuse("it is read-only".into()));
         }
         if let Some(before) = &before {
-            let backup = back_up(&path, before)
-                .with_context(|| format!("cannot back up {}", path.display()))?;
-            lines.push(format!("backup: {}", backup.display()));
-            reply.details.set("backup", &backup);
+            let failed = || format!("cannot back up {}", path.display());
+            backup = Some(back_up(&path, before).with_context(failed)?);
         }
         target.parent().map_or(Ok(()), private_dir)?;
         replace(&target, &after).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(reply.with_output(lines.join("\n")))
+    Ok(SettingsEdit {
+        path,
+        is_changed,
+        backup,
+    })
 }
 
 fn read(path: &Path) -> io::Result<Option<String>> {
@@ -158,14 +100,13 @@ fn back_up(path: &Path, content: &str) -> io::Result<PathBuf> {
 
 /// Replaces the file in one step, since a running agent may read it at any moment.
 fn replace(path: &Path, content: &str) -> io::Result<()> {
-    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    staged.write_all(content.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        staged.as_file().set_permissions(old.permissions())?;
-        // Only root can give a file away, and only root would need to.
-        let _ = std::os::unix::fs::fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
-    }
-    staged.as_file().sync_all()?;
-    staged.persist(path)?;
-    Ok(())
+    sys::write_atomically(path, |file| {
+        file.write_all(content.as_bytes())?;
+        if let Ok(old) = fs::metadata(path) {
+            file.set_permissions(old.permissions())?;
+            // Only root can give a file away, and only root would need to.
+            let _ = std::os::unix::fs::fchown(&*file, Some(old.uid()), Some(old.gid()));
+        }
+        file.sync_all()
+    })
 }

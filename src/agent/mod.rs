@@ -1,21 +1,19 @@
-//! The requests that drive coding agents.
+//! Driving coding agents: messages, answers to their dialogs, and the hooks by which they report.
 //!
-//! [`protocol`] decides which keys may be sent, and knows nothing of tmux. [`target`] gives it a
+//! [`protocol`] decides which keys may be sent, and knows nothing of tmux. [`AgentPane`] gives it a
 //! real pane.
 
-mod answer;
+mod advice;
+mod hooks;
 mod install;
+mod pane;
 mod protocol;
-mod screen;
+mod report;
 mod settings;
-mod state;
-mod target;
-mod tell;
 
-pub use answer::Answer;
-pub use install::{Install, Uninstall};
-pub use protocol::Message;
-pub use screen::ReadScreen;
-pub use screen::screen_of;
-pub use state::ReportState;
-pub use tell::Tell;
+pub use advice::advice_on_screen;
+pub use hooks::Hooks;
+pub use install::{SettingsEdit, edit_settings};
+pub use pane::{AgentFailure, AgentPane, Delivery, Refused};
+pub use protocol::{Message, Pick, ScreenReading, TurnOutcome};
+pub use report::record_report;

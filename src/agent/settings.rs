@@ -4,7 +4,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 
-use crate::core::hooks::Hooks;
+use super::Hooks;
 
 const BOM: char = '\u{feff}';
 /// The parser recurses, and settings are a few levels deep.

@@ -9,21 +9,13 @@ use std::os::unix::ffi::OsStrExt;
 
 use clap::{Arg, ArgAction};
 
-use crate::envelope::{Error, Result};
+use crate::commands::registry::Surplus;
+use crate::model::{Error, Result};
 
 /// For these flags an empty value is a value. For the others it means the default.
 const TAKE_EMPTY: [&str; 6] = ["text", "key", "grep", "range", "env", "generation"];
 /// For these commands it always is: an empty selector must not select everything.
 const KEEP_EMPTY: [&str; 2] = ["events", "supervise"];
-
-/// What a command does with arguments that it has no place for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Surplus {
-    Refused,
-    Ignored,
-    /// Unknown flags are positionals too: they are probably part of an unquoted command.
-    Kept,
-}
 
 /// The flags that are the same for every command, or that shape even an error's reply.
 #[derive(Default)]
@@ -193,13 +185,12 @@ impl Words {
 
 #[cfg(test)]
 mod tests {
-    use super::super::commands::Command;
     use super::*;
 
     /// What clap would be given, with `|` between the words, and whether the reply is JSON.
     fn normalised(line: &str) -> (String, bool) {
         let mut words = Words::new(line.split('|').map(Into::into).collect());
-        let command = Command::named(&words.next_command().unwrap()).unwrap();
+        let command = crate::cli::sections::named(&words.next_command().unwrap()).unwrap();
         let text = match words.rest(&command.definition(), command.surplus) {
             Ok(parsed) => Vec::from_iter(parsed.for_clap())
                 .join(OsStr::new("|"))

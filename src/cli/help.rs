@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use super::commands::{Action, Command, SECTIONS};
 use super::reference;
+use super::sections::SECTIONS;
+use crate::commands::registry::Action;
+use crate::commands::registry::Entry;
 
 pub const PURPOSE: &str = "real terminals for AI agents, that a human can step into";
 const COLUMNS: usize = 80;
@@ -16,7 +18,7 @@ pub fn overview() -> String {
         crate::VERSION
     );
     for section in SECTIONS {
-        let names = [true, false].map(|with_members| names(section.commands, with_members));
+        let names = [true, false].map(|with_members| names(section.commands(), with_members));
         let names = &names[usize::from(INDENT + names[0].len() > COLUMNS)];
         let (heading, purpose) = (section.heading, section.purpose);
         let _ = writeln!(text, "{heading:15}{purpose}\n{:INDENT$}{names}", "");
@@ -25,24 +27,27 @@ pub fn overview() -> String {
             More:  pairmux COMMAND --help, or man pairmux\n"
 }
 
-fn names(commands: &[Command], with_members: bool) -> String {
-    let name = |command: &Command| match command.action {
+fn names(commands: impl Iterator<Item = &'static Entry>, with_members: bool) -> String {
+    let name = |command: &Entry| match command.action {
         Action::Run(..) => command.name.to_owned(),
         Action::Group(_, members) if with_members => {
             format!(
                 "{} {}",
                 command.name,
-                names(members, false).replace("  ", "|")
+                names(members.iter(), false).replace("  ", "|")
             )
         }
         Action::Group(..) => format!("{} ...", command.name),
     };
-    Vec::from_iter(commands.iter().map(name)).join("  ")
+    Vec::from_iter(commands.map(name)).join("  ")
 }
 
 /// The page of the command that `topic` names, or else the overview.
 pub fn about(topic: &[String]) -> String {
-    let Some(command) = topic.first().and_then(|word| Command::named(word)) else {
+    let Some(command) = topic
+        .first()
+        .and_then(|word| crate::cli::sections::named(word))
+    else {
         return overview();
     };
     let (definition, path) = (command.definition(), format!("pairmux {}", command.name));

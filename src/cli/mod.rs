@@ -1,10 +1,10 @@
 //! The command line: arguments in, a reply out. It decides nothing about terminals.
 
-mod commands;
 mod completion;
 mod grammar;
 mod help;
 mod reference;
+mod sections;
 mod watch;
 
 use std::ffi::OsString;
@@ -12,52 +12,27 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::error::ErrorKind;
 
-use self::commands::{Action, Command};
 use self::grammar::{Globals, Words};
+use crate::commands::registry::{Action, Entry};
+use crate::commands::{Call, Printed};
 use crate::core::Context;
-use crate::envelope::{Envelope, Error, Hint, Palette, Result, json_line};
+use crate::model::{Error, Hint, Result};
+use crate::reply::{AnyReply, Palette};
 
 const USAGE_STATUS: u8 = 2;
 
-/// What the caller gets back.
-enum Outcome {
-    Reply(Box<Envelope>),
-    /// Plain text, whatever `--json` says.
-    Text(String, u8),
-    /// The command has done its own printing.
-    Exit(u8),
-}
-
-impl From<Envelope> for Outcome {
-    fn from(reply: Envelope) -> Self {
-        Self::Reply(reply.into())
-    }
-}
-
-/// One parsed call.
-struct Call<'a> {
-    matches: &'a clap::ArgMatches,
-    /// The flags that were given, in order, with their values.
-    flags: &'a [(String, Option<OsString>)],
-    context: &'a Context,
-    json: bool,
-}
-
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let mut words = Words::new(arguments);
-    let outcome = dispatch(&mut words).unwrap_or_else(|error| Envelope::from(error).into());
+    let printed = dispatch(&mut words).unwrap_or_else(|error| Printed::Reply(error.into()));
     let Globals { json, check, .. } = words.globals;
-    let (text, status) = match outcome {
-        Outcome::Reply(reply) => {
-            let status = if check {
-                reply.checked_exit_status()
-            } else {
-                reply.exit_status()
-            };
-            (written(&reply, json), status)
-        }
-        Outcome::Text(text, status) => (text.into_bytes(), status),
-        Outcome::Exit(status) => (Vec::new(), status),
+    let (text, status) = match printed {
+        Printed::Reply(reply) if json => (reply.to_json_line(), reply.exit_status(check)),
+        Printed::Reply(reply) => (
+            reply.to_plain(palette()).into_bytes(),
+            reply.exit_status(check),
+        ),
+        Printed::Text(text, status) => (text.into_bytes(), status),
+        Printed::Exit(status) => (Vec::new(), status),
     };
     match print(&text) {
         // A reply that was lost must not pass for a success, unless its reader chose to leave.
@@ -66,24 +41,15 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     }
 }
 
-fn written(reply: &Envelope, json: bool) -> Vec<u8> {
-    if !json {
-        let palette = if wants_colour() {
-            Palette::Colour
-        } else {
-            Palette::Plain
-        };
-        return reply.painted(palette).to_string().into_bytes();
-    }
-    let mut line = Vec::with_capacity(reply.output.len() + 512);
-    // Writing to memory cannot fail.
-    let _ = json_line(&mut line, &reply.versioned());
-    line
-}
-
-fn wants_colour() -> bool {
+fn palette() -> Palette {
     let variable = |name| std::env::var_os(name).unwrap_or_default();
-    io::stdout().is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+    match io::stdout().is_terminal()
+        && variable("NO_COLOR").is_empty()
+        && variable("TERM") != "dumb"
+    {
+        true => Palette::Colour,
+        false => Palette::Plain,
+    }
 }
 
 fn print(text: &[u8]) -> io::Result<()> {
@@ -91,23 +57,23 @@ fn print(text: &[u8]) -> io::Result<()> {
     stdout.write_all(text).and_then(|()| stdout.flush())
 }
 
-fn dispatch(words: &mut Words) -> Result<Outcome> {
+fn dispatch(words: &mut Words) -> Result<Printed> {
     let word = match words.next_command().as_deref() {
-        None => return Ok(Outcome::Text(help::overview(), USAGE_STATUS)),
+        None => return Ok(Printed::Text(help::overview(), USAGE_STATUS)),
         Some("help" | "--help" | "-help" | "-h") => {
             let topic: Vec<_> = std::iter::from_fn(|| words.next_command()).collect();
-            return Ok(Outcome::Text(help::about(&topic), 0));
+            return Ok(Printed::Text(help::about(&topic), 0));
         }
         Some(completion::COMMAND) => return Ok(completion::complete(words.unread())),
         Some("--version") => "version".to_owned(),
         Some(word) => word.to_owned(),
     };
-    let Some(mut command) = Command::named(&word) else {
+    let Some(mut command) = crate::cli::sections::named(&word) else {
         words.skip_rest();
         let complaint = format!("{word:?} is not a pairmux command");
         return match words.globals.json {
             true => Err(Error::usage(complaint).with_hint("pairmux help")),
-            false => Ok(Outcome::Text(
+            false => Ok(Printed::Text(
                 format!("{complaint}\n\n{}", help::overview()),
                 USAGE_STATUS,
             )),
@@ -119,15 +85,15 @@ fn dispatch(words: &mut Words) -> Result<Outcome> {
         let members = match command.action {
             // An agent takes its hook's output for an order, and a failure for a veto.
             Action::Run(_, run) if path == "pairmux agent state" => {
-                return call(command, definition(), words, run).or(Ok(Outcome::Exit(0)));
+                return call(command, definition(), words, run).or(Ok(Printed::Exit(0)));
             }
             // An MCP client takes standard output for the protocol, and shows standard error.
             Action::Run(_, run) if path == "pairmux mcp serve" => {
                 return match call(command, definition(), words, run) {
                     Err(error) if !words.globals.json => {
-                        let reply = Envelope::from(error);
-                        let _ = write!(io::stderr(), "{reply}");
-                        Ok(Outcome::Exit(reply.exit_status()))
+                        let reply: Box<dyn AnyReply> = error.into();
+                        let _ = write!(io::stderr(), "{}", reply.to_plain(Palette::Plain));
+                        Ok(Printed::Exit(reply.exit_status(false)))
                     }
                     outcome => outcome,
                 };
@@ -137,31 +103,34 @@ fn dispatch(words: &mut Words) -> Result<Outcome> {
         };
         let word = words.next_command().unwrap_or_default();
         if matches!(word.as_str(), "--help" | "-h" | "help") {
-            return Ok(Outcome::Text(help::page(definition()), 0));
+            return Ok(Printed::Text(help::page(definition()), 0));
         }
-        command = Command::find(members, &word).ok_or_else(|| {
-            words.skip_rest();
-            let names: Vec<_> = members.iter().map(|member| member.name).collect();
-            with_synopsis(
-                Error::usage(format!("it must be followed by: {}", names.join(", "))),
-                definition(),
-            )
-        })?;
+        command = members
+            .iter()
+            .find(|member| member.name == word)
+            .ok_or_else(|| {
+                words.skip_rest();
+                let names: Vec<_> = members.iter().map(|member| member.name).collect();
+                with_synopsis(
+                    Error::usage(format!("it must be followed by: {}", names.join(", "))),
+                    definition(),
+                )
+            })?;
         path = format!("{path} {}", command.name);
     }
 }
 
 fn call(
-    command: &Command,
+    command: &Entry,
     definition: clap::Command,
     words: &mut Words,
-    run: fn(&Call<'_>) -> Result<Outcome>,
-) -> Result<Outcome> {
+    run: fn(&Call<'_>) -> Result<Printed>,
+) -> Result<Printed> {
     let path = definition.get_bin_name().unwrap_or_default().to_owned();
     let usage = |error| with_synopsis(error, command.definition().bin_name(&path));
     let parsed = words.rest(&definition, command.surplus);
     if words.globals.help {
-        return Ok(Outcome::Text(help::page(definition), 0));
+        return Ok(Printed::Text(help::page(definition), 0));
     }
     let parsed = parsed.map_err(usage)?;
     let context = Context::from_environment(words.globals.socket.as_deref())?;
@@ -172,13 +141,11 @@ fn call(
         flags: &parsed.flags,
         context: &context,
         json: words.globals.json,
+        print,
     })
     .map_err(usage)?;
-    if let (Outcome::Reply(reply), [first, ..]) = (&mut outcome, &parsed.ignored[..]) {
-        reply.next.insert(
-            0,
-            format!("ignored: the arguments from {first:?} on").into(),
-        );
+    if let (Printed::Reply(reply), [first, ..]) = (&mut outcome, &parsed.ignored[..]) {
+        reply.prepend_hint(format!("ignored: the arguments from {first:?} on").into());
     }
     Ok(outcome)
 }
@@ -208,7 +175,7 @@ fn with_synopsis(mut error: Error, definition: clap::Command) -> Error {
         &mut error.message,
         format!("usage: {}", help::synopsis(definition)),
     );
-    let hint = error.hint().cloned().unwrap_or_else(|| Hint::from(fault));
+    let hint = error.hint.clone().unwrap_or_else(|| Hint::from(fault));
     error.with_hint(hint)
 }
 
@@ -216,12 +183,14 @@ fn with_synopsis(mut error: Error, definition: clap::Command) -> Error {
 #[cfg(any(test, fuzzing))]
 pub fn parse_only(arguments: Vec<OsString>) {
     let mut words = Words::new(arguments);
-    let mut next = words.next_command().and_then(|word| Command::named(&word));
+    let mut next = words
+        .next_command()
+        .and_then(|word| crate::cli::sections::named(&word));
     while let Some(command) = next {
         if let Action::Group(_, members) = command.action {
             next = words
                 .next_command()
-                .and_then(|word| Command::find(members, &word));
+                .and_then(|word| members.iter().find(|member| member.name == word));
             continue;
         }
         if let Ok(parsed) = words.rest(&command.definition(), command.surplus) {

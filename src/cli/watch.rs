@@ -6,12 +6,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use jiff::Timestamp;
 use nix::sys::signal::Signal;
 
-use super::{Outcome, print};
-use crate::core::ls::Ls;
-use crate::core::{Context, Request};
-use crate::envelope::{Error, Result, Row, Status, one_line, table};
-use crate::platform::Signals;
-use crate::value::Span;
+use super::{Printed, print};
+use crate::commands::Request;
+use crate::commands::ls::Ls;
+use crate::core::{Context, Row};
+use crate::model::{Error, Result, Span};
+use crate::status::PaneStatus;
+use crate::sys::Signals;
+use crate::text::{one_line, table};
 
 /// Keep a list of the terminals on screen, marking those that wait for input
 #[derive(clap::Args)]
@@ -22,7 +24,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub(super) fn run(self, context: &Context) -> Result<Outcome> {
+    pub(super) fn run(self, context: &Context) -> Result<Printed> {
         if self.interval.0.is_zero() {
             return Err(Error::usage("--interval must be more than zero"));
         }
@@ -37,13 +39,13 @@ impl Watch {
         let (sender, interrupted) = mpsc::channel();
         std::thread::spawn(move || sender.send(signals.next().ok()));
         loop {
-            let rows = Ls::default().execute(context)?.terminals;
+            let rows = Ls::default().execute(context)?.body.terminals;
             let frame = frame(context.endpoint.socket().as_str(), &rows, Timestamp::now());
             let drawn = print(frame.as_bytes());
             if drawn.is_err()
                 || interrupted.recv_timeout(self.interval.0) != Err(RecvTimeoutError::Timeout)
             {
-                return Ok(Outcome::Text("\n".into(), 0));
+                return Ok(Printed::Text("\n".into(), 0));
             }
         }
     }
@@ -53,8 +55,8 @@ fn frame(socket: &str, rows: &[Row], now: Timestamp) -> String {
     let header = ["   NAME", "STATUS", "MODE", "LOCK", "AGE", "CMD"].map(String::from);
     let cells = |row: &Row| {
         let flag = match row.status {
-            Status::AwaitingInput => "!!",
-            Status::Dead => "xx",
+            PaneStatus::AwaitingInput => "!!",
+            PaneStatus::Dead => "xx",
             _ => "  ",
         };
         let cells = [

@@ -2,18 +2,17 @@
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use regex::Regex;
 
-use crate::envelope::{Code, Error, Hint, Hints, Result};
 use crate::journal::Store;
-use crate::platform;
+use crate::model::{Error, Hints, Name, Result, Socket, compile_pattern};
 use crate::recorder::Runtime;
+use crate::sys::Lock;
 use crate::tmux::Tmux;
-use crate::value::{Name, Socket};
 
 /// The variable that holds the user's own wording for secret prompts.
 pub const SECRET_PATTERN: &str = "PAIRMUX_SECRET_PROMPT_RE";
@@ -72,7 +71,7 @@ impl AsFd for Cancel {
     }
 }
 
-/// The surroundings of one call.
+/// Who is calling, and which layer the call is about.
 #[derive(Clone, Debug)]
 pub struct Context {
     pub endpoint: Arc<Endpoint>,
@@ -131,20 +130,19 @@ impl Context {
         }
     }
 
-    /// `pairmux VERB TARGET`, for a terminal or for a pane that is none of ours.
-    pub fn command_on(&self, verb: &str, target: &str) -> Hint {
-        let group = target.starts_with('%').then_some("mux");
-        self.hints.command(group.into_iter().chain([verb, target]))
+    /// Fails if the call has been cancelled.
+    pub fn check_cancelled(&self) -> Result<()> {
+        super::pause(&mut &*self, Instant::now())
     }
 
-    /// Lets time pass, and fails as soon as the call is cancelled.
-    pub fn sleep(&self, time: Duration) -> Result<()> {
-        let sources = Vec::from_iter(self.cancel.iter().map(AsFd::as_fd));
-        match platform::wait_readable(&sources, Some(time))[..] {
-            [true] => Err(Error::new(Code::Internal, "the call was cancelled")
-                .with_hint("run the command again")),
-            _ => Ok(()),
-        }
+    /// Takes the lock at `path`, waiting up to `timeout` unless the call is cancelled.
+    pub fn lock(&self, path: &Path, timeout: Duration) -> Result<Option<Lock>> {
+        Lock::take(path, timeout, self.cancel.as_ref().map(AsFd::as_fd))
+    }
+
+    /// What the caller calls the terminal or the id `leaf` of this layer.
+    pub fn label(&self, leaf: impl std::fmt::Display) -> String {
+        format!("{}{leaf}", self.path)
     }
 
     /// Standard input, up to one byte more than [`MAX_INPUT`].
@@ -171,6 +169,6 @@ pub fn secret_pattern() -> Option<&'static Regex> {
             .filter(|source| !source.is_empty())
     };
     PATTERN
-        .get_or_init(|| super::fields::compile(&source()?).ok())
+        .get_or_init(|| compile_pattern(&source()?).ok())
         .as_ref()
 }

@@ -1,33 +1,43 @@
-//! The commands, a file each, with their arguments beside them.
+//! Panes: finding one, observing it, following it, and typing into it.
 //!
-//! One struct describes a request to the command line (clap), to MCP (serde and schemars) and to
-//! the reader (its doc comments). Every command returns an [`Envelope`]; none prints.
+//! Each of those is done in one place: [`resolve`], [`Pane`], [`follow`] and [`Keyboard`]. A
+//! terminal is a pane that pairmux records. Any other pane is foreign, and is polled through tmux.
 
-pub mod attach;
+mod adopt;
+mod caller;
+mod condition;
 mod context;
-pub mod doctor;
-pub mod fields;
-pub mod hooks;
-pub mod kill;
-pub mod layer;
-pub mod log;
-pub mod ls;
-pub mod new;
-pub mod note;
-pub mod notify;
-pub mod peek;
-pub mod prune;
-pub mod run;
-pub mod send;
-pub mod skill;
-pub mod terminal;
-pub mod wait;
+mod follow;
+mod handoff;
+mod keyboard;
+mod kill;
+mod layer;
+mod open;
+mod pane;
+mod recording;
+mod resolve;
+mod row;
+mod server;
+mod tap;
+mod terminal;
+pub mod topology;
+mod turn;
 
-pub use context::{Cancel, Context, Endpoint, MAX_INPUT, secret_pattern};
-
-use crate::envelope::{Envelope, Result};
-
-/// Something that a caller asks for.
-pub trait Request {
-    fn execute(self, context: &Context) -> Result<Envelope>;
-}
+pub use adopt::adopt;
+pub use caller::Caller;
+pub use condition::{Condition, Outcome, Settling, first_outcome};
+pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};
+pub use follow::{Check, Followed, follow, never, pause};
+pub use keyboard::{Input, Keyboard, Placement, Step};
+pub use kill::{KILL_NOTE, kill_terminals};
+pub use open::{
+    AGENT_TIMEOUT, Blueprint, Occupant, await_agent, open_terminal, starting_directory,
+};
+pub use pane::{Pane, ScreenDiff, foreground_programs, observe_all, program_of, screen_lines};
+pub use recording::{CommandSpan, Found, NO_CODE, Output, Recording, Search, Subject};
+pub use resolve::{Lookup, Target, objects_called, resolve};
+pub use row::{AgentSummary, Row, abridged_command};
+pub use server::Server;
+pub use tap::run_in_foreign_pane;
+pub use terminal::Terminal;
+pub use turn::{Turn, UNFINISHED_LINES};

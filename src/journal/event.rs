@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::value::Size;
+use crate::model::Size;
 
 /// What happened. Readers pass over kinds that they do not know.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,10 +30,10 @@ pub struct Event {
     pub ts: Timestamp,
     #[serde(rename = "type")]
     pub kind: Kind,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "crate::model::is_default")]
     pub cmd_id: u64,
     /// A position in the raw log.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "crate::model::is_default")]
     pub offset: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
@@ -55,7 +55,7 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
     /// On `sent`: how many echoed bytes it left in the tty's line buffer.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "crate::model::is_default")]
     pub unentered: u64,
     /// On `sent`: its sender waits to see its effect.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -63,10 +63,6 @@ pub struct Event {
     /// On `sent`: no event from this position in the index up to here concerns a command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_to: Option<u64>,
-}
-
-fn is_zero(number: &u64) -> bool {
-    *number == 0
 }
 
 impl Event {

@@ -1,15 +1,19 @@
 //! `meta.json`: what a terminal is.
 
+use std::fmt;
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Journal;
-use crate::envelope::Mode;
-use crate::value::{Size, Socket};
+use crate::model::{Size, Socket};
+use crate::sys;
+use crate::sys::ProcessId;
 
 const FILE: &str = "meta.json";
 
@@ -29,19 +33,32 @@ pub struct Meta {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub leader: Option<Leader>,
+    /// The pane's first process. While it lives, so does the terminal.
+    pub leader: Option<ProcessId>,
     pub size: Size,
     /// The directory in which it started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
 }
 
-/// The pane's first process. While it lives, so does the terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Leader {
-    pub pid: i32,
-    /// Its start time, in the kernel's units, which tells it from a later process with its pid.
-    pub started: u64,
+/// How the end of a command is recognised in a terminal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// The shell reports it.
+    Hooks,
+    /// A `printf` after the command reports it, if anything does.
+    Sentinel,
+    /// The terminal has lost its `meta.json`.
+    #[default]
+    #[serde(rename = "", other)]
+    Unknown,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
 }
 
 impl Meta {
@@ -63,14 +80,12 @@ impl Journal {
     /// Replaces the description in one step, so that no reader sees half of it.
     pub fn write_meta(&self, meta: &Meta) -> anyhow::Result<()> {
         let path = self.file(FILE);
-        let write = || -> std::io::Result<()> {
+        let write = |file: &mut File| {
             let mut content = serde_json::to_vec_pretty(meta)?;
             content.push(b'\n');
-            let mut staged = tempfile::NamedTempFile::new_in(&self.dir)?;
-            staged.as_file_mut().write_all(&content)?;
-            staged.persist(&path)?;
-            Ok(())
+            file.write_all(&content)
         };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        sys::write_atomically(&path, write)
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 }

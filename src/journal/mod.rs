@@ -5,27 +5,26 @@
 
 mod event;
 mod index;
-mod lock;
 mod meta;
 mod raw;
 mod report;
 mod store;
 
 pub use event::{Event, Kind};
-pub use index::{Command, Index, Recent};
-pub use lock::Lock;
-pub use meta::{Leader, Meta};
+pub use index::{Command, Index, IndexTail};
+pub use meta::{Meta, Mode};
 pub use raw::Raw;
 pub use report::{Activity, AgentReport, Reporter, TurnEnd};
 pub use store::Store;
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Context;
+
+use crate::sys::{overwrite, private_file};
 
 /// The directory of one terminal.
 #[derive(Clone, Debug)]
@@ -85,30 +84,6 @@ impl Journal {
         file.and_then(|file| overwrite(&file, content))
             .with_context(|| format!("cannot write {}", path.display()))
     }
-}
-
-/// Options that open a file for writing, creating it for its owner alone.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).mode(0o600);
-    options
-}
-
-/// Creates a directory, and any missing parents, for their owner alone.
-pub fn private_dir(path: &Path) -> anyhow::Result<()> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.with_context(|| format!("cannot create {}", path.display()))
-}
-
-/// Replaces a file's content without emptying it first: that would make ext4 flush the file when
-/// it is closed, and would need a new block on a full disk.
-fn overwrite(file: &File, content: &[u8]) -> io::Result<()> {
-    file.write_all_at(content, 0)?;
-    let len = content.len() as u64;
-    if file.metadata()?.len() > len {
-        file.set_len(len)?;
-    }
-    Ok(())
 }
 
 /// Opens a file for reading; a missing one is `None`.

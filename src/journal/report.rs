@@ -1,18 +1,22 @@
 //! `agent.json`: the latest word from a coding agent's hooks. It never holds a prompt.
 
+use std::fs::File;
 use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Context;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Journal, Leader};
+use super::Journal;
+use crate::sys;
+use crate::sys::ProcessId;
 
 const FILE: &str = "agent.json";
 
 /// What a hook says of its agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Activity {
     Idle,
@@ -50,7 +54,7 @@ pub struct AgentReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reporter {
-    Process(Leader),
+    Process(ProcessId),
     /// The shell's command whose mark is at this offset of the raw log.
     Command(u64),
 }
@@ -66,6 +70,11 @@ pub struct TurnEnd {
 
 impl AgentReport {
     pub const VERSION: u32 = 1;
+
+    /// Whether the process that it is about is still in the foreground of its terminal.
+    pub fn has_live_process(&self) -> bool {
+        matches!(self.reporter, Reporter::Process(id) if id.find().is_some_and(|found| found.is_in_foreground()))
+    }
 
     pub fn age(&self) -> Duration {
         Timestamp::now().duration_since(self.at).unsigned_abs()
@@ -83,12 +92,8 @@ impl Journal {
     /// Replaces the report in one step.
     pub fn write_agent_report(&self, report: &AgentReport) -> anyhow::Result<()> {
         let path = self.file(FILE);
-        let write = || -> std::io::Result<()> {
-            let mut staged = tempfile::NamedTempFile::new_in(&self.dir)?;
-            staged.write_all(&serde_json::to_vec(report)?)?;
-            staged.persist(&path)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        let write = |file: &mut File| file.write_all(&serde_json::to_vec(report)?);
+        sys::write_atomically(&path, write)
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 }

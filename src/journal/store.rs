@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::{Journal, Lock, private_dir};
-use crate::value::{Name, sha256_hex};
+use super::Journal;
+use crate::model::{Name, sha256_hex};
+use crate::sys::{Lock, private_dir};
 
 const PANES: &str = ".panes";
 const ARCHIVE_SUFFIX: &str = ".prev";
@@ -113,10 +114,15 @@ impl Store {
     }
 
     /// The lock under which the terminal `name` is created or deleted, unless it is held.
-    pub fn reserve(&self, name: &Name) -> anyhow::Result<Option<Lock>> {
+    pub fn reserve(&self, name: &Name) -> crate::model::Result<Option<Lock>> {
+        Lock::try_take(&self.lock_file(&format!("{name}.lock"))?)
+    }
+
+    /// The path for a lock that belongs to no journal.
+    pub fn lock_file(&self, name: &str) -> anyhow::Result<PathBuf> {
         let locks = self.dir.join(".locks");
         private_dir(&locks)?;
-        Lock::try_take(&locks.join(format!("{name}.lock")))
+        Ok(locks.join(name))
     }
 
     /// Makes the journal of `name` its archive, in place of the one before.

@@ -1,22 +1,13 @@
 //! Input schemas, derived from the requests, and the checking of arguments against them.
 
 use rmcp::model::JsonObject;
-use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-/// A difference between a request's fields and a tool's arguments.
-pub enum Edit {
-    /// A field, and its argument's name. A call may use either.
-    Rename(&'static str, &'static str),
-    /// An argument, and its description.
-    Describe(&'static str, &'static str),
-    /// The tool's description.
-    Summarise(&'static str),
-}
+use crate::commands::Edit;
 
 /// The schema of a request, without what would only cost a model tokens.
-pub fn schema_of<Request: JsonSchema>() -> JsonObject {
-    let Value::Object(mut schema) = schemars::schema_for!(Request).to_value() else {
+pub fn trimmed(schema: schemars::Schema) -> JsonObject {
+    let Value::Object(mut schema) = schema.to_value() else {
         return JsonObject::new();
     };
     schema.retain(|key, _| key != "$schema" && key != "title");

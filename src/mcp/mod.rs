@@ -1,13 +1,12 @@
 //! The MCP server: the same requests as the command line, over JSON-RPC on standard input and
 //! output. Each call runs in this process, on a thread of its own, so a wait blocks no other call.
 
-mod catalogue;
 mod input;
-mod output;
 mod progress;
 mod server;
 mod stdio;
 mod tool;
+mod toolset;
 mod waits;
 
 use std::path::PathBuf;
@@ -15,10 +14,10 @@ use std::path::PathBuf;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use self::catalogue::Toolset;
 use self::server::Server;
+use crate::commands::Toolset;
 use crate::core::Context;
-use crate::transcript::Recording;
+use crate::transcript::LiveTranscript;
 
 /// Serve MCP on standard input and output
 #[derive(Debug, clap::Args)]
@@ -43,7 +42,9 @@ pub struct Serve {
 impl Serve {
     /// Serves until the client closes our standard input.
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let recording = self.record.map(|path| Recording::create(&path, context));
+        let recording = self
+            .record
+            .map(|path| LiveTranscript::create(&path, context));
         let recording = recording.transpose()?;
         let mut builder = tokio::runtime::Builder::new_current_thread();
         let runtime = builder

@@ -9,12 +9,12 @@ use rmcp::model::{JsonObject, ProgressNotificationParam, ProgressToken};
 use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer};
 
-use super::tool::{RUNS_COMMAND, Tool};
-use crate::core::peek::Peek;
-use crate::core::{Context, Request};
-use crate::envelope::one_line;
-use crate::render::Renderer;
-use crate::value::Size;
+use super::tool::OfferedTool;
+use crate::commands::peek::Peek;
+use crate::commands::{Request, Tool};
+use crate::core::Context;
+use crate::model::Size;
+use crate::text::{Renderer, one_line};
 
 /// The gap grows with the call, and stays well under the minute after which clients give up.
 const GAPS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(10));
@@ -54,13 +54,13 @@ pub struct Progress {
 impl Progress {
     pub fn of(
         call: &RequestContext<RoleServer>,
-        tool: &Tool,
+        tool: &OfferedTool,
         arguments: &JsonObject,
         context: &Context,
     ) -> Self {
         let token = call.meta.get_progress_token();
         let terminal = arguments.get("terminal").and_then(|name| name.as_str());
-        let terminal = terminal.filter(|_| token.is_some() && tool.is(RUNS_COMMAND));
+        let terminal = terminal.filter(|_| token.is_some() && tool.is(Tool::RUNS_COMMAND));
         Self {
             listener: token.map(|token| (call.peer.clone(), token)),
             printed: Printed::default(),
@@ -103,6 +103,6 @@ impl Progress {
             ..Peek::default()
         };
         let reply = tokio::task::spawn_blocking(move || peek.execute(&context));
-        Some(reply.await.ok()?.ok()?.output)
+        Some(reply.await.ok()?.ok()?.body.text.output)
     }
 }

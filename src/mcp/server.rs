@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -9,23 +10,23 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::catalogue::{self, Toolset};
 use super::progress::Progress;
-use super::tool::{Answer, READ_ONLY, Tool, WAITS};
+use super::tool::OfferedTool;
+use super::toolset;
 use super::waits::Waits;
+use crate::commands::{Tool, ToolOutput, Toolset};
 use crate::core::{Cancel, Context};
-use crate::envelope::Envelope;
-use crate::transcript::Recording;
+use crate::transcript::LiveTranscript;
 
 /// A larger result would swamp a model's context, and some clients' buffers.
 const MAX_RESULT: usize = 1 << 20;
 
 pub struct Server {
     context: Context,
-    tools: Vec<&'static Tool>,
+    tools: Vec<Arc<OfferedTool>>,
     instructions: String,
     waits: Waits,
-    recording: Option<Arc<Recording>>,
+    recording: Option<Arc<LiveTranscript>>,
 }
 
 impl Server {
@@ -33,13 +34,15 @@ impl Server {
         context: &Context,
         chosen: &[Toolset],
         read_only: bool,
-        recording: Option<Recording>,
+        recording: Option<LiveTranscript>,
     ) -> Self {
-        let tools = catalogue::tools(chosen).filter(|tool| !read_only || tool.is(READ_ONLY));
+        let tools = toolset::tools(chosen)
+            .into_iter()
+            .filter(|tool| !read_only || tool.is(Tool::READ_ONLY));
         Self {
             context: context.clone(),
-            tools: tools.collect(),
-            instructions: catalogue::instructions(chosen, read_only),
+            tools: tools.map(Arc::new).collect(),
+            instructions: toolset::instructions(chosen, read_only),
             waits: Waits::default(),
             recording: recording.map(Arc::new),
         }
@@ -47,15 +50,15 @@ impl Server {
 
     async fn call(
         &self,
-        tool: &'static Tool,
+        tool: Arc<OfferedTool>,
         arguments: JsonObject,
         call: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult, ErrorData> {
         let internal =
             |error: &dyn std::error::Error| ErrorData::internal_error(error.to_string(), None);
-        let place = match tool.is(WAITS).then(|| self.waits.enter()).transpose() {
+        let place = match tool.is(Tool::WAITS).then(|| self.waits.enter()).transpose() {
             Ok(place) => place,
-            Err(refusal) => return Ok(result(Ok(Envelope::from(refusal).into()))),
+            Err(refusal) => return Ok(result(Ok(refusal.into()))),
         };
         // Whichever way this function ends, dropping the guard ends the call's waiting.
         let (cancel, _guard) = Cancel::new().map_err(|error| internal(&error))?;
@@ -63,14 +66,14 @@ impl Server {
             cancel: Some(cancel),
             ..self.context.clone()
         };
-        let progress = Progress::of(call, tool, &arguments, &self.context);
+        let progress = Progress::of(call, &tool, &arguments, &self.context);
         let printed = progress.printed();
         let recorded = self.recording.clone().map(|to| (to, arguments.clone()));
         let work = tokio::task::spawn_blocking(move || {
             let _place = place;
             let result = result(tool.call(arguments, &context, &|bytes| printed.push(bytes)));
             if let Some((recording, arguments)) = recorded {
-                recording.add(tool.name, tool.is(READ_ONLY), arguments, &result);
+                recording.add(&tool.name, tool.is(Tool::READ_ONLY), arguments, &result);
             }
             result
         });
@@ -111,26 +114,27 @@ impl ServerHandler for Server {
         call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
-            let why = catalogue::why_absent(&request.name);
+            let why = toolset::why_absent(&request.name);
             return Err(ErrorData::invalid_params(why, None));
         };
         let arguments = request.arguments.unwrap_or_default();
-        Ok(self.call(tool, arguments, &call).await?.into())
+        Ok(self.call(tool.clone(), arguments, &call).await?.into())
     }
 }
 
 /// A reply as a tool's result. Bad arguments get no envelope, only an explanation.
-fn result(outcome: Result<Answer, String>) -> CallToolResult {
-    let written = outcome.and_then(|Answer { reply, image }| {
-        let value = serde_json::to_value(reply.versioned()).map_err(|error| error.to_string())?;
+fn result(outcome: Result<ToolOutput, String>) -> CallToolResult {
+    let written = outcome.and_then(|ToolOutput { reply, png }| {
+        let value = reply.to_value().map_err(|error| error.to_string())?;
         let text = value.to_string();
         if text.len() > MAX_RESULT {
             return Err(format!("the reply has {} bytes, which is over 1 MiB; ask for less, with max_bytes or a narrower selection", text.len()));
         }
+        let image = png.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
         let content = std::iter::once(ContentBlock::text(text)).chain(image);
         let mut result = CallToolResult::success(content.collect());
         result.structured_content = Some(value);
-        result.is_error = Some(!reply.is_ok());
+        result.is_error = Some(reply.error().is_some());
         Ok(result)
     });
     written.unwrap_or_else(|why| CallToolResult::error(vec![ContentBlock::text(why)]))

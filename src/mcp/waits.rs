@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use crate::envelope::{Code, Error, Result};
-use crate::platform;
+use crate::model::{Error, ErrorKind, Result};
+use crate::sys;
 
 pub const MOST: usize = 4096;
 /// These fit under any system's default limit. Until there are more, that limit stays as it is,
@@ -24,10 +24,10 @@ pub struct Place {
 impl Waits {
     pub fn enter(&self) -> Result<Place> {
         let waiting = Arc::strong_count(&self.0) - 1;
-        let room = || MOST.min((platform::raise_descriptor_limit() / DESCRIPTORS_EACH) as usize);
+        let room = || MOST.min((sys::raise_descriptor_limit() / DESCRIPTORS_EACH) as usize);
         if waiting >= FEW && waiting >= room() {
             let message = format!("{waiting} calls are waiting, which is this server's limit");
-            return Err(Error::new(Code::Busy, message)
+            return Err(Error::new(ErrorKind::Busy, message)
                 .with_hint("cancel some; one wait or events call can follow many terminals"));
         }
         Ok(Place {

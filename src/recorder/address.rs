@@ -5,8 +5,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::envelope::{Code, Error, Result};
-use crate::journal::{Store, private_dir};
+use crate::journal::Store;
+use crate::model::{Error, ErrorKind, Result};
+use crate::sys::private_dir;
 
 /// With our directory and a socket's name after it, this stays under macOS's 104 bytes.
 const MAX_BASE: usize = 60;
@@ -45,7 +46,7 @@ impl Runtime {
         }
         let dir = self.dir.display();
         let message = format!("{dir} is not a directory that only you own and can enter");
-        Err(Error::new(Code::Internal, message).with_hint(
+        Err(Error::new(ErrorKind::Internal, message).with_hint(
             "remove it, or use another directory for sockets: export TMUX_TMPDIR=\"$(mktemp -d)\"",
         ))
     }

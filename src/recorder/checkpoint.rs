@@ -8,9 +8,10 @@ use std::os::unix::fs::FileExt;
 use serde::{Deserialize, Serialize};
 
 use super::protocol;
-use crate::journal::{Journal, Lock, private_file};
+use crate::journal::Journal;
+use crate::model::fingerprint;
 use crate::shell::Progress;
-use crate::value::fingerprint;
+use crate::sys::{Lock, private_file};
 
 const FILE: &str = "recorder.state";
 /// More than a state needs, and within one disk block, so that a full disk cannot fail a rewrite.
@@ -20,7 +21,7 @@ const CHECKSUM_LEN: usize = 8;
 /// The recorder's state.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Recorded {
+pub struct RecorderState {
     pub protocol: u8,
     pub pid: i32,
     /// The error number with which writing the raw log is failing.
@@ -28,7 +29,7 @@ pub struct Recorded {
     pub progress: Progress,
 }
 
-impl Recorded {
+impl RecorderState {
     pub(super) fn new(progress: Progress) -> Self {
         Self {
             protocol: protocol::VERSION,
@@ -56,7 +57,7 @@ impl Checkpoint {
     /// Opens it for a recorder, once the one before has written its last byte.
     pub(super) fn claim(journal: &Journal) -> io::Result<Self> {
         let file = private_file().read(true).open(journal.file(FILE))?;
-        fs4::FileExt::lock(&file)?;
+        file.lock()?;
         Ok(Self(file))
     }
 
@@ -64,7 +65,7 @@ impl Checkpoint {
         Lock::is_held(&self.0)
     }
 
-    pub fn read(&self) -> Option<Recorded> {
+    pub fn read(&self) -> Option<RecorderState> {
         let attempt = |_| {
             let mut buffer = [0; CAPACITY];
             let count = self.0.read_at(&mut buffer, 0).ok()?;
@@ -76,7 +77,7 @@ impl Checkpoint {
         (0..3).find_map(attempt)
     }
 
-    pub(super) fn write(&self, recorded: &Recorded) -> io::Result<()> {
+    pub(super) fn write(&self, recorded: &RecorderState) -> io::Result<()> {
         let mut buffer = [0; CAPACITY];
         let (sum, body) = buffer.split_at_mut(CHECKSUM_LEN + 1);
         let mut cursor = io::Cursor::new(&mut *body);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::protocol::{Request, SENT};
 
 /// A recorder answers in microseconds, unless someone has stopped it.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// A recorder that tmux has just started has no way to tell us that it listens.
 const CONNECT_RETRY: Duration = Duration::from_micros(250);
 
@@ -24,7 +24,7 @@ impl Link {
 
     /// Connects to a recorder that is starting, for as long as `hopeful` holds.
     pub fn connect_soon(socket: &Path, hopeful: impl Fn() -> bool) -> io::Result<Self> {
-        let (deadline, mut pause) = (Instant::now() + PATIENCE, CONNECT_RETRY);
+        let (deadline, mut pause) = (Instant::now() + TIMEOUT, CONNECT_RETRY);
         loop {
             match Self::connect(socket) {
                 Err(_) if Instant::now() < deadline && hopeful() => std::thread::sleep(pause),
@@ -45,8 +45,8 @@ impl Link {
 
     /// Types `bytes` and waits until tmux has them. Wake-ups that arrive meanwhile are used up.
     pub fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        self.0.set_write_timeout(Some(PATIENCE))?;
-        self.0.set_read_timeout(Some(PATIENCE))?;
+        self.0.set_write_timeout(Some(TIMEOUT))?;
+        self.0.set_read_timeout(Some(TIMEOUT))?;
         self.request(Request::Send(bytes))?;
         let mut reply = [0];
         while reply != [SENT] {

@@ -12,7 +12,7 @@ mod serve;
 mod spool;
 
 pub use address::Runtime;
-pub use checkpoint::{Checkpoint, Recorded};
+pub use checkpoint::{Checkpoint, RecorderState};
 pub use link::Link;
 
 use std::ffi::OsString;
@@ -21,7 +21,7 @@ use std::path::Path;
 use nix::sys::signal::Signal;
 
 use crate::journal::Journal;
-use crate::platform;
+use crate::sys;
 
 /// The first argument that makes the binary a recorder.
 pub const COMMAND: &str = "__record";
@@ -45,7 +45,7 @@ pub fn command(
     } else {
         "whole"
     };
-    let (program, dir) = (platform::own_path()?, journal.dir());
+    let (program, dir) = (sys::own_path()?, journal.dir());
     Ok(vec![
         program.into(),
         COMMAND.into(),
@@ -64,7 +64,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let Some((token, leader)) = token.to_str().zip(leader) else {
         return 1;
     };
-    platform::ignore(&[Signal::SIGHUP, Signal::SIGINT, Signal::SIGXFSZ]);
+    sys::ignore(&[Signal::SIGHUP, Signal::SIGINT, Signal::SIGXFSZ]);
     let _ = std::env::set_current_dir("/");
     let continuity = if gap == "gap" {
         Continuity::Broken

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::protocol::{Decoded, Request, SENT, WAKE};
 use super::spool::Spool;
-use crate::platform;
+use crate::sys;
 
 /// Every page that a burst touches stays with an idle recorder, so the buffer is modest.
 const BUFFER_LEN: usize = 32 << 10;
@@ -48,7 +48,7 @@ struct Recorder {
 
 /// Records until the pane ends.
 pub fn serve(spool: Spool, socket: &Path, leader: i32) -> anyhow::Result<()> {
-    crate::platform::raise_descriptor_limit();
+    crate::sys::raise_descriptor_limit();
     let _ = fs::remove_file(socket);
     let listener = UnixListener::bind(socket)?;
     listener.set_nonblocking(true)?;
@@ -61,7 +61,7 @@ pub fn serve(spool: Spool, socket: &Path, leader: i32) -> anyhow::Result<()> {
         pane_gone: false,
     };
     let mut clients = Vec::new();
-    platform::release_memory();
+    sys::release_memory();
     recorder.run(&listener, &mut clients);
     if inode() == ours {
         let _ = fs::remove_file(socket);
@@ -88,9 +88,9 @@ impl Recorder {
             let sources = [pane, listener.as_fd()].into_iter().chain(streams);
             let sources: Vec<_> = sources.collect();
             if gathering {
-                platform::wait_readable(&sources[1..], timeout);
+                sys::wait_readable(&sources[1..], timeout);
             }
-            let ready = platform::wait_readable(&sources, timeout);
+            let ready = sys::wait_readable(&sources, timeout);
             count = 0;
             if ready[0] {
                 match rustix::io::read(pane, &mut buffer[..]) {
@@ -171,7 +171,7 @@ impl Recorder {
 
     fn type_bytes(&self, mut bytes: &[u8]) -> bool {
         // Should someone have turned `remain-on-exit` on, input to a dead pane would crash tmux.
-        if self.spool.has_exited() || !platform::is_staying(self.leader) {
+        if self.spool.has_exited() || !sys::is_staying(self.leader) {
             return false;
         }
         while !bytes.is_empty() {

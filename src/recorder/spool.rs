@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 
-use super::{Checkpoint, Continuity, Recorded};
+use super::{Checkpoint, Continuity, RecorderState};
 use crate::journal::Journal;
-use crate::platform;
 use crate::shell::{Tracker, gap_mark};
+use crate::sys;
 
 /// While the disk is full, this much of the newest output waits in memory. The newest, because the
 /// marks that say how a command ended come last.
@@ -117,7 +117,7 @@ impl Spool {
             .as_mut()
             .filter(|s| s.image == 0)
         {
-            shell.image = platform::process(shell.pid).map_or(0, |process| process.image);
+            shell.image = sys::process(shell.pid).map_or(0, |process| process.image);
         }
     }
 
@@ -127,9 +127,9 @@ impl Spool {
     }
 
     pub fn save(&self) {
-        let recorded = Recorded {
+        let recorded = RecorderState {
             stalled: self.stalled,
-            ..Recorded::new(self.tracker.progress.clone())
+            ..RecorderState::new(self.tracker.progress.clone())
         };
         // Readers only scan further when it is stale.
         let _ = self.checkpoint.write(&recorded);

@@ -3,15 +3,14 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
-use crate::envelope::{Error, Result};
+use crate::model::{Error, Result};
+use crate::sys;
 
 /// Leaves room in a file's name for a number and the extension.
 const MAX_STEM: usize = 60;
 
 /// Refuses a name under which a slip would replace something other than a picture.
-pub fn check(output: &Path) -> Result<()> {
+pub fn check_file_name(output: &Path) -> Result<()> {
     if output
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("png"))
@@ -41,15 +40,14 @@ pub fn save(png: &[u8], output: Option<&Path>, target: &str) -> Result<PathBuf> 
     let write = || -> io::Result<PathBuf> {
         let mut path = std::path::absolute(&first)?;
         let mut staged =
-            NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(|error| error.kind())?;
-        staged.write_all(png)?;
+            sys::stage_file(path.parent().unwrap_or(&path), |file| file.write_all(png))?;
         if output.is_some() {
             return Ok(staged.persist(&path).map(|_| path)?);
         }
         for number in 2.. {
             match staged.persist_noclobber(&path) {
                 Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
-                    staged = taken.file
+                    staged = taken.path
                 }
                 outcome => return Ok(outcome.map(|_| path)?),
             }

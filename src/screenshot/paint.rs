@@ -4,7 +4,7 @@ use super::palette::{Palette, Rgb, blend};
 use super::shapes;
 use super::sprite::{Metrics, Sprite};
 use super::typeface::Typeface;
-use crate::picture::{Cell, Picture, Position, Underline};
+use crate::text::picture::{Cell, Picture, Position, Underline};
 
 pub struct Canvas {
     pub width: usize,
@@ -131,7 +131,7 @@ mod tests {
 
     use super::*;
     use crate::config::Theme;
-    use crate::picture::Clusters;
+    use crate::text::picture::Clusters;
 
     proptest! {
         #![proptest_config(crate::seeded(48))]

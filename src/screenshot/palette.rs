@@ -1,7 +1,7 @@
 //! The colours that a terminal chooses for itself, in a dark and a light set.
 
 use crate::config::Theme;
-use crate::picture::{Colour, Style};
+use crate::text::picture::{Colour, Style};
 
 pub type Rgb = [u8; 3];
 

@@ -3,7 +3,7 @@
 
 use super::lines;
 use super::sprite::{Metrics, Sprite};
-use crate::picture::{Style, Underline};
+use crate::text::picture::{Style, Underline};
 
 /// For each character from `▖`, its quarters as bits: from the top left, row by row.
 const QUADRANTS: [u8; 10] = [4, 8, 1, 13, 9, 7, 11, 2, 6, 14];

@@ -11,7 +11,7 @@ use super::glyph::{self, Placement};
 use super::installed::Installed;
 use super::shapes;
 use super::sprite::{Metrics, Sprite};
-use crate::picture::Cell;
+use crate::text::picture::Cell;
 
 pub struct Typeface {
     cell: Metrics,

@@ -1,8 +1,8 @@
 //! Handing a command to a shell that has our hooks.
 
 use crate::journal::Journal;
-use crate::platform::LineMode;
-use crate::value::quote_bytes;
+use crate::model::quote_bytes;
+use crate::sys::LineMode;
 
 /// The file from which the shell loads the next command.
 pub(super) const COMMAND_FILE: &str = "command";

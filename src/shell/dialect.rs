@@ -6,8 +6,8 @@ use std::path::Path;
 use super::Progress;
 use super::delivery::COMMAND_FILE;
 use crate::journal::Journal;
-use crate::platform::{self, Process};
-use crate::value::quote_bytes;
+use crate::model::quote_bytes;
+use crate::sys::{self, Process};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -42,14 +42,14 @@ impl Dialect {
     /// The dialect of a process that is a shell taking commands from its terminal, rather than one
     /// that runs a script.
     pub fn of_interactive(process: &Process) -> Option<Self> {
-        let arguments = platform::arguments(process.pid);
+        let arguments = sys::arguments(process.pid);
         let (program, options) = arguments.split_first()?;
         let (program, options) = match options.split_first() {
             Some(applet) if program.ends_with("busybox") => applet,
             _ => (program, options),
         };
         // `sh` may be bash or zsh under another name.
-        let actual = platform::executable(process.pid).and_then(|path| Self::of(&path));
+        let actual = sys::executable(process.pid).and_then(|path| Self::of(&path));
         let dialect = actual.or_else(|| Self::of(Path::new(program)))?;
         takes_no_script(options).then_some(dialect)
     }

@@ -18,7 +18,8 @@ use rustix::termios::{self, OptionalActions};
 
 use super::Launch;
 use super::mark::exit_mark;
-use crate::platform::{self, Signals};
+use crate::sys;
+use crate::sys::{Process, Signals};
 
 /// The first argument that makes the binary a host. The second is the gate.
 pub const COMMAND: &str = "__host";
@@ -31,7 +32,14 @@ const PANES_OWN: [&str; 5] = [
     "TERM_PROGRAM_VERSION",
 ];
 /// A server that takes longer than this to answer has stopped.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(5);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Whether a pane's first process is one of these.
+pub fn is_host(process: &Process) -> bool {
+    sys::arguments(process.pid)
+        .get(1)
+        .is_some_and(|word| word == COMMAND)
+}
 
 pub fn main(arguments: &[OsString]) -> u8 {
     let gate = arguments.first().map(Path::new);
@@ -42,7 +50,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let Ok(signals) = Signals::hold(&held) else {
         return 1;
     };
-    platform::ignore(&[
+    sys::ignore(&[
         Signal::SIGINT,
         Signal::SIGQUIT,
         Signal::SIGTSTP,
@@ -52,7 +60,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let started = start(launch);
     let _ = std::fs::remove_file(gate);
     let _ = std::env::set_current_dir("/");
-    platform::release_memory();
+    sys::release_memory();
     let code = match started {
         Ok(child) => supervise(&child, &signals),
         Err(error) => {
@@ -77,7 +85,7 @@ fn start(launch: Launch) -> io::Result<Child> {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(&launch.cwd);
     command.env_clear().envs(own).envs(launch.env);
-    platform::spawn_in_foreground(&mut command)
+    sys::spawn_in_foreground(&mut command)
 }
 
 /// Waits for the child's exit code. There is none if the terminal is hung up first.
@@ -119,11 +127,11 @@ fn report(token: &str, code: i32) -> io::Result<()> {
     // The string terminator gets tmux out of any sequence that the program left open.
     let message = format!("{}\x1b\\\x1b[5n", exit_mark(token, code));
     rustix::io::write(tty, message.as_bytes())?;
-    let (deadline, mut seen) = (Instant::now() + DRAIN_PATIENCE, [0; 4]);
+    let (deadline, mut seen) = (Instant::now() + DRAIN_TIMEOUT, [0; 4]);
     while &seen != b"\x1b[0n" {
         let patience = deadline.saturating_duration_since(Instant::now());
         seen.rotate_left(1);
-        let ready = platform::wait_readable(&[tty], Some(patience)) == [true];
+        let ready = sys::wait_readable(&[tty], Some(patience)) == [true];
         if !ready || rustix::io::read(tty, &mut seen[3..])? == 0 {
             break;
         }

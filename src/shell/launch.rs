@@ -19,7 +19,7 @@ use rustix::fs::OFlags;
 
 use super::{Dialect, Progress, Resume};
 use crate::journal::Journal;
-use crate::platform;
+use crate::sys;
 
 /// Variables that describe the caller's own terminal or shell.
 const CALLERS_OWN: [&str; 14] = [
@@ -231,7 +231,7 @@ impl Gate {
                 Ok(count) => rest = &rest[count..],
                 Err(e) if e.kind() == io::ErrorKind::WouldBlock && Instant::now() < deadline => {
                     let patience = deadline.saturating_duration_since(Instant::now());
-                    platform::poll(
+                    sys::poll(
                         &mut [PollFd::new(&self.fifo, PollFlags::OUT)],
                         Some(patience),
                     );

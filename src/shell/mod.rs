@@ -17,7 +17,7 @@ mod tracker;
 pub use dialect::{Dialect, Resume};
 pub use launch::{Gate, Launch, is_inside_agent};
 pub use mark::gap_mark;
-pub use progress::{Ending, Execution, Notice, Phase, Progress};
+pub use progress::{Ending, Execution, MarkedShell, Notice, Phase, Progress};
 pub use tracker::Tracker;
 
 /// A shim in fewer bytes, for one that travels as an argument or through a terminal.

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
 use super::delivery::{evaluable, shown};
-use crate::value::quote_bytes;
+use crate::model::quote_bytes;
 
 /// Short enough for the line buffer of any tty in canonical mode.
 const LINE_LEN: usize = 512;

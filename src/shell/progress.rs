@@ -8,6 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::mark::{Mark, Stamp};
+use crate::sys::Process;
 
 /// Where the shell is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub enum Phase {
 
 /// The shell, as its last prompt described it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shell {
+pub struct MarkedShell {
     pub pid: i32,
     /// Its line editor has our key.
     pub keyed: bool,
@@ -33,6 +34,13 @@ pub struct Shell {
     pub marks_starts: bool,
     /// The process's image when it got its hooks, or 0. The recorder fills this in.
     pub image: u64,
+}
+
+impl MarkedShell {
+    /// Whether the process with its pid has called exec since it got its hooks.
+    pub fn is_replaced_by(&self, process: &Process) -> bool {
+        self.image != 0 && self.image != process.image
+    }
 }
 
 /// The end of a command, or of the pane's program.
@@ -76,7 +84,7 @@ pub struct Progress {
     pub phase: Phase,
     /// The offset after the mark that began this phase.
     pub phase_at: u64,
-    pub shell: Option<Shell>,
+    pub shell: Option<MarkedShell>,
     /// The latest command, whoever gave it.
     pub latest: Option<Execution>,
     /// The latest that `run` gave to the terminal's own shell.
@@ -171,7 +179,7 @@ impl Progress {
             Mark::Prompt(abilities) => {
                 self.advance(stamp, 0)?;
                 let same = self.shell.filter(|_| !abilities.contains('n'));
-                self.shell = stamp.map(|_| Shell {
+                self.shell = stamp.map(|_| MarkedShell {
                     pid: i32::try_from(subject).unwrap_or(0),
                     keyed: abilities.contains('k'),
                     marks_starts: abilities.contains('s'),

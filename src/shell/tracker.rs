@@ -23,7 +23,7 @@ impl Tracker {
     }
 
     /// Believes every mark from `offset` on, where a shell is at its prompt.
-    pub fn credulous(offset: u64) -> Self {
+    pub fn trusting_all_marks(offset: u64) -> Self {
         let mut progress = Progress::default();
         progress.scanned = offset;
         progress.enter(Phase::Prompt, offset);

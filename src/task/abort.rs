@@ -1,27 +1,14 @@
-//! `task abort`: dropping a task without losing its work.
-
-use schemars::JsonSchema;
-use serde::Deserialize;
+//! Dropping a task without losing its work.
 
 use super::record::Stage;
-use super::store::Store;
-use crate::core::{Context, Request};
-use crate::envelope::{Envelope, Hint, Result, Status};
+use super::store::TaskStore;
+use crate::model::Result;
+use crate::task::Task;
 
-/// Stop a task's agent and remove the task, keeping its work under a ref
-///
-/// Commits, uncommitted changes and new files are all saved. Ignored files are deleted, and named.
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Abort {
-    /// The task's branch
-    pub branch: String,
-}
-
-impl Request for Abort {
-    fn execute(self, context: &Context) -> Result<Envelope> {
-        let store = Store::open(context)?;
-        let (mut task, lock) = store.claim(&self.branch)?;
+impl TaskStore {
+    /// Stops the task's agent, saves its work under a ref, and removes it.
+    pub fn abort(&self, branch: &str) -> Result<Task<'_>> {
+        let (mut task, lock) = self.claim(branch)?;
         let before = task.record.stage;
         if before == Stage::Creating {
             task.clear_half_checkout(&lock)?;
@@ -44,19 +31,6 @@ impl Request for Abort {
             }
             return Err(error);
         }
-        let is_merged = task.record.stage == Stage::Merged;
-        let reply = task.reply(if is_merged {
-            Status::Merged
-        } else {
-            Status::Aborted
-        })?;
-        let restore = |saved: &String| {
-            Hint::from("git branch")
-                .args([&*self.branch, saved])
-                .because("to get the work back")
-        };
-        Ok(reply
-            .with_next(task.record.recovery_ref.as_ref().map(restore))
-            .with_next([task.hint("log")]))
+        Ok(task)
     }
 }

@@ -3,12 +3,12 @@
 use std::fs;
 
 use super::git::{git, trouble};
-use super::lock::Lock;
 use super::record::Landing;
 use super::repo::{Repo, head_ref};
 use super::store::Task;
 use super::worktree::Worktree;
-use crate::envelope::{Error, Hint, Result};
+use crate::model::{Error, Hint, Result};
+use crate::sys::Lock;
 
 /// Where git notes the branch that a rebase or a bisection will return to.
 const RETURNS: [&str; 3] = [

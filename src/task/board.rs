@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::record::Stage;
 use super::repo::WORKTREES;
-use super::store::{Store, Task};
+use super::store::{Task, TaskStore};
 use crate::core::Context;
-use crate::envelope::{Prompt, Result, Status};
+use crate::model::Result;
+use crate::status::Prompt;
+use crate::task::TaskStatus;
 
-pub struct Board(Store);
+pub struct Board(TaskStore);
 
 /// One task. The fields from `status` on are empty until it has been examined.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,7 +22,7 @@ pub struct Card {
     /// The `token` of its terminal.
     pub token: Option<String>,
     pub is_starting: bool,
-    pub status: Status,
+    pub status: TaskStatus,
     pub exit_code: Option<i32>,
     pub ahead: Option<u64>,
     pub dirty: Option<bool>,
@@ -37,7 +39,7 @@ pub fn checkout_of(dir: &Path) -> Option<&Path> {
 
 impl Board {
     pub fn open(context: &Context) -> Result<Self> {
-        Store::open(context).map(Self)
+        TaskStore::open(context).map(Self)
     }
 
     pub fn repository(&self) -> &Path {

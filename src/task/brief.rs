@@ -1,23 +1,21 @@
 //! Getting the prompt to an interactive agent, exactly once.
 
+use super::failure::Attempt;
 use super::record::Stage;
 use super::store::Task;
-use super::view::unpack;
-use crate::agent::{Answer, Message, Tell};
-use crate::core::Request;
-use crate::core::terminal::{Monitor, Terminal};
-use crate::detect::agent::{Agent, DialogKind, Screen};
-use crate::envelope::{Code, Error, Result};
+use crate::agent::{AgentFailure, AgentPane, Message, Pick};
+use crate::core::{Pane, Terminal};
 use crate::journal::Kind;
-use crate::value::{Span, Text};
+use crate::model::{Error, ErrorKind, Result, Span};
+use crate::status::agent::{Agent, DialogKind, Screen};
 
 /// An agent that has just started has no work to finish first.
-const PATIENCE: Span = Span::seconds(60);
+const TIMEOUT: Span = Span::seconds(60);
 
 /// Refuses a prompt that could not arrive intact, before anything is made for it.
 pub fn check(agent: Agent, prompt: &str) -> Result<()> {
-    let message = Message::new(prompt.as_bytes(), false).map_err(|error| match error.code {
-        Code::Unsafe => error.with_hint("start the prompt with another word"),
+    let message = Message::new(prompt.as_bytes(), false).map_err(|error| match error.kind {
+        ErrorKind::Unsafe => error.with_hint("start the prompt with another word"),
         _ => error,
     })?;
     if message.has_tab() && !agent.keeps_tabs {
@@ -28,13 +26,13 @@ pub fn check(agent: Agent, prompt: &str) -> Result<()> {
 }
 
 fn screen(terminal: &Terminal) -> Result<Screen> {
-    let agent = Monitor::glance(terminal.clone())?.agent()?;
+    let agent = Pane::open(terminal.clone())?.observe()?.agent;
     Ok(agent.map(|agent| agent.screen).unwrap_or_default())
 }
 
 impl Task<'_> {
     /// Tells the agent the prompt. After a refusal, the same `task start` tries again.
-    pub fn brief(&mut self, terminal: &Terminal, may_trust: bool) -> Result<()> {
+    pub fn brief(&mut self, terminal: &Terminal, may_trust: bool) -> Attempt<()> {
         if self.record.stage == Stage::Telling && !screen(terminal)?.has_draft() {
             let (since, _) = terminal.journal.index().since(self.record.told_from)?;
             if since
@@ -53,38 +51,24 @@ impl Task<'_> {
         if told.is_ok() || !may_trust || !asks_for_trust(screen(terminal)?) {
             return told;
         }
-        let answer = Answer {
-            terminal: terminal.name.to_string(),
-            trust: true,
-            ..Answer::default()
-        };
-        answer.execute(&terminal.context)?;
+        AgentPane::new(Pane::connect(terminal.clone())?)?.answer(Pick::Trust, None)?;
         self.tell(terminal)
     }
 
-    fn tell(&mut self, terminal: &Terminal) -> Result<()> {
+    fn tell(&mut self, terminal: &Terminal) -> Attempt<()> {
         // An earlier attempt may have left the prompt in the box. Any other draft is someone's.
-        let clear = Message::new(self.record.prompt.as_bytes(), false)?.is_in(&screen(terminal)?);
+        let message = Message::new(self.record.prompt.as_bytes(), false)?;
+        let clear = message.is_in(&screen(terminal)?);
         self.record.told_from = terminal.journal.index().len();
         self.enter(Stage::Telling)?;
-        let tell = Tell {
-            terminal: terminal.name.to_string(),
-            text: Text(self.record.prompt.clone().into()),
+        let told = AgentPane::new(Pane::connect(terminal.clone())?)?.tell(
+            &message,
             clear,
-            timeout: Some(PATIENCE),
-            ..Tell::default()
-        };
-        let Err(error) = tell.execute(&terminal.context) else {
-            return Ok(());
-        };
-        let (error, carried) = unpack(error);
-        if carried
-            .details
-            .get("delivery")
-            .is_some_and(|how| how == "unsent")
-        {
+            TIMEOUT.deadline(),
+        );
+        if told.as_ref().is_err_and(AgentFailure::is_unsent) {
             self.enter(Stage::Launching)?;
         }
-        Err(error.carrying(carried))
+        Ok(told.map(drop)?)
     }
 }

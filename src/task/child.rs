@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::fd::AsFd;
 use std::process::{Child, Command, Stdio};
 
-use crate::platform;
+use crate::sys;
 
 /// Variables that would point git at another repository or index than its directory's own.
 pub const REDIRECTIONS: [&str; 7] = [
@@ -41,10 +41,10 @@ impl Tether {
             .stdin(Stdio::piped())
             .stdout(lock)
             .stderr(Stdio::null());
-        let tether = Self(platform::detach(&mut watcher).spawn()?);
+        let tether = Self(sys::detach(&mut watcher).spawn()?);
         let pipe = tether.0.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?;
-        platform::announce_pid(
-            platform::detach(&mut command),
+        sys::announce_pid(
+            sys::detach(&mut command),
             pipe.as_fd().try_clone_to_owned()?,
         );
         // The command holds a copy of the pipe, which must not outlast this call.

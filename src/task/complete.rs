@@ -1,55 +1,32 @@
-//! `task complete`: testing a task's merge, landing exactly that, and removing the task.
+//! Completing a task: testing a task's merge, landing exactly that, and removing the task.
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 use super::base::current_branch;
+use super::failure::Attempt;
 use super::git::trouble;
-use super::lock::Lock;
 use super::merge::Committer;
 use super::record::{Landing, Stage};
-use super::script::{DEFAULT_TIMEOUT, Script};
-use super::store::{Store, Task};
+use super::script::{DEFAULT_TIMEOUT, UserScript};
+use super::store::{Task, TaskStore};
 use super::worktree::Worktree;
-use super::{Progress, nested, some_of};
-use crate::core::{Context, Request};
-use crate::envelope::{Code, Envelope, Error, Hint, Result, Status};
-use crate::value::Span;
+use super::{ShowProgress, nested, some_of};
+use crate::model::{Error, ErrorKind, Hint, Result, Span};
+use crate::sys::Lock;
 
 /// How often a merge is made and tested before a base that keeps moving is given up on.
 const ATTEMPTS: usize = 3;
 
-/// Test a task, merge it into its base, and remove it
-///
-/// The test runs on the result of the merge, and exactly that lands. After a failed test or a
-/// conflict, the base, your checkout and the task are as they were.
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Complete {
-    /// The task's branch
+/// How to finish a task. See `task complete` for each field.
+pub struct Completion {
     pub branch: String,
-    /// A shell command that must pass in the worktree
-    #[arg(long, value_name = "COMMAND")]
     pub test: Option<String>,
-    /// The message for what is still uncommitted [default: agent: BRANCH]
-    #[arg(long, value_name = "TEXT")]
     pub message: Option<String>,
-    /// How long the test may take; 0 for no limit [default: 30m]
-    #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
 }
 
-impl Request for Complete {
-    fn execute(self, context: &Context) -> Result<Envelope> {
-        self.run(context, &|_| {})
-    }
-}
-
-impl Complete {
-    pub fn run(self, context: &Context, progress: Progress<'_>) -> Result<Envelope> {
-        let store = Store::open(context)?;
+impl Completion {
+    pub fn run<'a>(&self, store: &'a TaskStore, progress: ShowProgress<'_>) -> Attempt<Task<'a>> {
         let (mut task, lock) = store.claim(&self.branch)?;
         match task.record.stage {
             Stage::Merging | Stage::Merged => {}
@@ -57,7 +34,7 @@ impl Complete {
             Stage::Launching | Stage::Telling | Stage::Started if task.has_had_agent() => {
                 if !task.has_landed()? {
                     let merged = self.merge(&mut task, &lock, progress);
-                    merged.map_err(|error| task.blame(error))?;
+                    merged.map_err(|failure| task.attach_to(failure))?;
                 }
                 task.enter(Stage::Merging)?;
             }
@@ -66,7 +43,7 @@ impl Complete {
                 let hint = task
                     .unfinished_business()
                     .unwrap_or_else(|| task.hint("abort"));
-                return Err(Error::new(Code::Busy, message).with_hint(hint));
+                return Err(Error::new(ErrorKind::Busy, message).with_hint(hint).into());
             }
         }
         if let Err(error) = task.tear_down(&lock) {
@@ -78,11 +55,10 @@ impl Complete {
                 "the agent had failed with exit code {code}, so its work may be unfinished"
             ));
         }
-        let reply = task.reply(Status::Merged)?;
-        Ok(reply.with_next([context.hints.command(["task", "ls"])]))
+        Ok(task)
     }
 
-    fn merge(&self, task: &mut Task<'_>, lock: &Lock, progress: Progress<'_>) -> Result<()> {
+    fn merge(&self, task: &mut Task<'_>, lock: &Lock, progress: ShowProgress<'_>) -> Attempt<()> {
         task.require_agent_at_rest()?;
         task.lift_overlay(lock)?;
         task.retract_trial_commit(lock)?;
@@ -117,10 +93,13 @@ impl Complete {
             let onto = task.base_tip(&work)?;
             let tried = self.try_merge(task, &committer, [&onto, &work], &title, progress);
             task.lift_overlay(lock)?;
-            let commit = tried.map_err(|error| advise(task, &worktree, &tree, error))?;
+            let commit = tried.map_err(|mut failure| {
+                failure.error = advise(task, &worktree, &tree, failure.error);
+                failure
+            })?;
             task.require_agent_at_rest()?;
             // The last moment at which a cancelled call can leave everything as it was.
-            task.store.context.sleep(Duration::ZERO)?;
+            task.store.context.check_cancelled()?;
             if task.land(
                 Landing {
                     onto,
@@ -140,7 +119,9 @@ impl Complete {
             "{} moved during each of {ATTEMPTS} attempts to merge into it",
             task.record.base
         );
-        Err(Error::new(Code::Busy, message).with_hint("run the command again"))
+        Err(Error::new(ErrorKind::Busy, message)
+            .with_hint("run the command again")
+            .into())
     }
 
     /// The commit that the base should become, once it has passed the test and the hooks.
@@ -150,8 +131,8 @@ impl Complete {
         committer: &Committer<'_>,
         [onto, work]: [&str; 2],
         title: &str,
-        progress: Progress<'_>,
-    ) -> Result<String> {
+        progress: ShowProgress<'_>,
+    ) -> Attempt<String> {
         let Committer { worktree, lock, .. } = *committer;
         let tree = task.merged_tree(worktree, onto, work)?;
         let files = task.snapshot(worktree, None)?;
@@ -159,7 +140,7 @@ impl Complete {
             task.lay_overlay(worktree, &files, &tree, lock)?;
         }
         if let Some(command) = &self.test {
-            let test = Script {
+            let test = UserScript {
                 role: "test",
                 command,
                 timeout: self.timeout,
@@ -169,13 +150,13 @@ impl Complete {
         }
         match task.repo().contains(onto, work)? {
             true => Ok(onto.into()),
-            false => committer.merge(&files, &tree, [onto, work], title),
+            false => Ok(committer.merge(&files, &tree, [onto, work], title)?),
         }
     }
 }
 
 /// Merges into one base go one at a time, so that none spoils another's test.
-fn await_turn(task: &Task<'_>, progress: Progress<'_>) -> Result<Lock> {
+fn await_turn(task: &Task<'_>, progress: ShowProgress<'_>) -> Result<Lock> {
     let base = &task.record.base;
     if let Some(turn) = task.store.lock_base(base, Duration::ZERO)? {
         return Ok(turn);
@@ -185,7 +166,7 @@ fn await_turn(task: &Task<'_>, progress: Progress<'_>) -> Result<Lock> {
         .lock_base(base, DEFAULT_TIMEOUT.0)?
         .ok_or_else(|| {
             Error::new(
-                Code::Busy,
+                ErrorKind::Busy,
                 format!("another task is still being merged into {base}"),
             )
             .with_hint("run the command again")
@@ -216,7 +197,7 @@ fn settled_head(task: &Task<'_>, worktree: &Worktree) -> Result<String> {
 
 /// Says what to do after a failed test, and names files that would pass for work next time.
 fn advise(task: &Task<'_>, worktree: &Worktree, before: &str, mut error: Error) -> Error {
-    if error.code != Code::Test {
+    if error.kind != ErrorKind::Test {
         return error;
     }
     let changed = || {

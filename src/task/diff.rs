@@ -1,17 +1,15 @@
-//! `task diff`: everything that a task has changed.
+//! Everything that a task has changed.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::git::{fields, lossy};
 use super::nested::Contents;
 use super::record::Change;
 use super::repo::head_ref;
-use super::store::{Store, Task};
-use crate::core::fields::budget;
-use crate::core::{Context, Request};
-use crate::envelope::{Envelope, Hint, Result, Status, Truncated};
-use crate::render::{Excerpt, Limits};
+use super::store::Task;
+use crate::core::Output;
+use crate::model::{Hint, Result};
 
 /// Plumbing, which none of the user's settings for colour, prefixes or external tools can change.
 const DIFF: [&str; 4] = [
@@ -21,42 +19,14 @@ const DIFF: [&str; 4] = [
     "--ignore-submodules=none",
 ];
 
-/// Show a task's changes: committed, uncommitted and new files
-///
-/// The patch starts where the task left its base. It still works after complete and abort.
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Diff {
-    /// The task's branch
-    pub branch: String,
-    /// Bytes of output to keep; 0 for all [default: 65536]
-    #[arg(long, value_name = "BYTES")]
-    pub max_bytes: Option<usize>,
-}
-
 /// One changed file. A binary one has no counts.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub added: Option<u64>,
     pub removed: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renamed_from: Option<String>,
-}
-
-impl Request for Diff {
-    fn execute(self, context: &Context) -> Result<Envelope> {
-        let store = Store::open(context)?;
-        let mut task = store.inspect(&self.branch)?;
-        let mut reply = task.reply_with_changes(self.max_bytes)?.0;
-        reply.summary = if reply.output.is_empty() {
-            "(no changes)"
-        } else {
-            ""
-        }
-        .into();
-        Ok(reply)
-    }
 }
 
 impl Task<'_> {
@@ -99,11 +69,8 @@ impl Task<'_> {
         Ok(Change { from, to })
     }
 
-    /// A reply with the patch as its output, and the files that it changes.
-    pub fn reply_with_changes(
-        &mut self,
-        max_bytes: Option<usize>,
-    ) -> Result<(Envelope, Vec<FileChange>)> {
+    /// The patch, cut to `bytes`, and the files that it changes.
+    pub fn diff(&mut self, bytes: usize) -> Result<(Output, Vec<FileChange>)> {
         let Change { from, to } = self.change()?;
         let diff = |form: &[&str]| {
             self.repo()
@@ -116,25 +83,16 @@ impl Task<'_> {
             parse_numstat(&diff(&["--numstat", "-z"])?),
             diff(&["--patch"])?,
         );
-        let mut reply = self.reply(Status::Ok)?.with_detail("files", &files);
         let patch = String::from_utf8(patch).unwrap_or_else(|error| {
             let exact = Hint::from("git diff").args([&*from, &to]);
-            reply
-                .next
+            self.warnings
                 .push(exact.because("for the bytes that are not UTF-8"));
             lossy(error.as_bytes())
         });
-        let bytes = budget(max_bytes);
-        if patch.len() <= bytes {
-            return Ok((reply.with_output(patch), files));
-        }
-        let cut = Excerpt::of(&patch, Limits::tail(usize::MAX, bytes));
-        reply.truncated = Some(Truncated {
-            omitted_lines: cut.omitted_lines,
-            omitted_bytes: cut.omitted_bytes,
-            get_full: self.hint("diff").args(["--max-bytes", "0"]),
-        });
-        Ok((reply.with_output(cut.text), files))
+        Ok((
+            Output::verbatim(&patch, bytes, self.hint("diff").args(["--max-bytes", "0"])),
+            files,
+        ))
     }
 }
 

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use super::child::{self, Tether};
-use super::lock::Lock;
-use crate::envelope::{Code, Error, Result};
-use crate::platform;
-use crate::render::{Excerpt, Limits};
+use crate::model::{Error, ErrorKind, Result};
+use crate::sys;
+use crate::sys::Lock;
+use crate::text::{Excerpt, Limits};
 
 /// What a message has room for of the words of git and its hooks.
 const COMPLAINT: Limits = Limits {
@@ -53,7 +53,7 @@ pub fn git<'a>(dir: &Path, arguments: &[&str]) -> Git<'a> {
 
 /// Git trouble, in our own words.
 pub fn trouble(message: impl std::fmt::Display) -> Error {
-    Error::new(Code::Git, message)
+    Error::new(ErrorKind::Git, message)
 }
 
 /// The fields of `-z` output.
@@ -137,7 +137,7 @@ impl<'a> Git<'a> {
             let (mut child, tether) = Tether::spawn(command, "TERM", lock.share()?)?;
             child.wait().inspect(|_| tether.release())?
         } else {
-            platform::detach(&mut command).status()?
+            sys::detach(&mut command).status()?
         };
         Ok(Output {
             status,
@@ -158,7 +158,7 @@ impl<'a> Git<'a> {
     fn output(&mut self) -> Result<Output> {
         self.spawn().map_err(|error| {
             let failure = trouble(format!("cannot run git {}: {error}", self.verb));
-            match platform::find_program("git") {
+            match sys::find_program("git") {
                 None => failure.with_hint("install git 2.38 or later"),
                 Some(_) => failure,
             }

@@ -3,9 +3,9 @@
 //! git reads the file, so its syntax is exactly that of `.gitignore`.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io;
+use std::fs::File;
 use std::path::Path;
+use std::{fs, io};
 
 use anyhow::Context as _;
 
@@ -13,7 +13,8 @@ use super::git::{as_path, fields, git, lossy, trouble};
 use super::repo::WORKTREES;
 use super::store::Task;
 use super::worktree::{UNTRACKED, Worktree};
-use crate::envelope::Result;
+use crate::model::Result;
+use crate::sys;
 
 const FILE: &str = ".worktreeinclude";
 
@@ -79,7 +80,10 @@ fn copy(source: &Path, worktree: &Path, path: &Path) -> io::Result<()> {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }
     // Beside the worktree, where half a file cannot pass for work.
-    let staged = tempfile::NamedTempFile::new_in(worktree.parent().unwrap_or(worktree))?;
-    fs::copy(from, staged.path())?;
-    Ok(staged.into_temp_path().persist(to)?)
+    let mut source = File::open(from)?;
+    let staged = sys::stage_file(worktree.parent().unwrap_or(worktree), |file| {
+        io::copy(&mut source, file)?;
+        file.set_permissions(source.metadata()?.permissions())
+    })?;
+    Ok(staged.persist(to)?)
 }

@@ -3,26 +3,29 @@
 use std::time::{Duration, Instant};
 
 use super::child::REDIRECTIONS;
-use super::lock::Lock;
-use super::record::{Address, Stage};
-use super::start::Start;
+use super::failure::Attempt;
+use super::record::{Stage, TerminalRef};
+use super::start::NewTask;
 use super::store::Task;
 use super::{brief, name};
+use crate::agent::Hooks;
 use crate::config::Settings;
-use crate::core::Request;
-use crate::core::new::New;
-use crate::core::terminal::Monitor;
-use crate::detect::agent::Agent;
-use crate::envelope::{Code, Envelope, Error, Result};
-use crate::platform;
-use crate::render::{Excerpt, Limits};
-use crate::value::Text;
+use crate::core::{
+    AGENT_TIMEOUT, Blueprint, Check, Occupant, Output, Pane, await_agent, follow, open_terminal,
+    starting_directory,
+};
+use crate::model::{Error, ErrorKind, Result, Size, Text};
+use crate::status::agent::Agent;
+use crate::sys;
+use crate::sys::{Lock, Process};
+use crate::task::TaskFailure;
+use crate::text::{Excerpt, Limits};
 
 const COMMAND_VARIABLE: &str = "PAIRMUX_AGENT_COMMAND";
 /// Carries the prompt to the command, so that no shell ever parses it.
 const PROMPT_VARIABLE: &str = "PAIRMUX_TASK_PROMPT";
 /// A pane whose `new` was killed starts its program or closes well within this time.
-const GATE_PATIENCE: Duration = Duration::from_secs(10);
+const GATE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often a terminal's name may be lost to a task of another repository.
 const NAME_ATTEMPTS: usize = 20;
 
@@ -42,7 +45,7 @@ pub enum Worker {
 }
 
 impl Worker {
-    pub fn choose(start: &Start) -> Result<Self> {
+    pub fn choose(start: &NewTask) -> Result<Self> {
         match (&start.agent, &start.command) {
             (Some(_), Some(_)) => return Err(Error::usage("--agent and --cmd exclude each other")),
             (Some(kind), None) => return Self::interactive(kind.parse()?, start),
@@ -71,9 +74,9 @@ impl Worker {
         Ok(Self::Command(command.into()))
     }
 
-    fn interactive(agent: Agent, start: &Start) -> Result<Self> {
+    fn interactive(agent: Agent, start: &NewTask) -> Result<Self> {
         brief::check(agent, &start.prompt)?;
-        if platform::find_program(agent.name).is_none() {
+        if sys::find_program(agent.name).is_none() {
             return Err(Error::bad_args(format!("{agent} is not on PATH"))
                 .with_hint("install it, or name another with --agent or --cmd"));
         }
@@ -86,7 +89,7 @@ impl Worker {
     fn default_command() -> Result<Self> {
         let fault = if crate::shell::is_inside_agent() {
             "inside a coding agent there is no default agent to start"
-        } else if platform::find_program("claude").is_none() {
+        } else if sys::find_program("claude").is_none() {
             "the default agent, claude, is not on PATH"
         } else {
             return Ok(Self::Command("claude -p".into()));
@@ -96,44 +99,40 @@ impl Worker {
         )))
     }
 
-    /// What makes `wait` return when this worker has finished.
-    pub fn wait_flags(&self) -> Option<&'static str> {
-        matches!(self, Self::Command(_)).then_some("--done")
-    }
-
-    fn request(&self, task: &Task<'_>, name: String) -> New {
-        let mut new = New {
-            name: Some(name),
-            cwd: Some(task.path()),
-            env: task
-                .variables()
-                .map(|(name, value)| format!("{name}={value}"))
-                .into(),
-            ..New::default()
-        };
-        let command = match self {
-            Self::Command(command) => {
-                new.env
-                    .push(format!("{PROMPT_VARIABLE}={}", task.record.prompt));
-                format!("{command} \"${PROMPT_VARIABLE}\"")
-            }
-            Self::Interactive { agent, .. } => {
-                new.agent = Some(agent.to_string());
-                format!("exec {agent}")
-            }
-        };
+    fn blueprint(&self, task: &Task<'_>, name: &str) -> Result<Blueprint> {
+        let mut env = Vec::from(
+            task.variables()
+                .map(|(name, value)| (name.to_owned(), value)),
+        );
         let stray = REDIRECTIONS
             .iter()
             .filter(|name| std::env::var_os(name).is_some());
         let unset = String::from_iter(stray.map(|name| format!("unset {name}; ")));
-        new.command = Some(Text((unset + &command).into()));
-        new
+        let command = match self {
+            Self::Command(command) => {
+                env.push((PROMPT_VARIABLE.into(), task.record.prompt.clone()));
+                Text(format!("{unset}{command} \"${PROMPT_VARIABLE}\"").into())
+            }
+            Self::Interactive { agent, .. } => {
+                let own = Text(format!("{unset}exec {agent}").into());
+                Hooks::of(*agent)?
+                    .start_command(Some(own), &task.store.context.hints)
+                    .0
+            }
+        };
+        Ok(Blueprint {
+            name: Some(name.parse()?),
+            cwd: starting_directory(Some(&task.path()))?,
+            occupant: Occupant::program(command)?,
+            env,
+            size: Size::default(),
+        })
     }
 }
 
 impl Task<'_> {
     /// Gets the worker going with the prompt. If it cannot be started, the task is removed.
-    pub fn launch(&mut self, worker: &Worker, lock: &Lock) -> Result<()> {
+    pub fn launch(&mut self, worker: &Worker, lock: &Lock) -> Attempt<()> {
         if !self.has_launched(worker)? {
             self.record.stage = Stage::Launching;
             self.start_worker(worker)
@@ -150,23 +149,26 @@ impl Task<'_> {
             _ => Ok(()),
         };
         self.record.starter = None;
-        let Err(mut error) = told else {
-            return self.enter(Stage::Started);
+        let Err(mut failure) = told else {
+            return Ok(self.enter(Stage::Started)?);
         };
-        if error.code == Code::Dead {
-            return Err(self.give_up(error, lock));
+        if failure.error.kind == ErrorKind::Dead {
+            return Err(self.give_up(failure, lock));
         }
         self.save()?;
-        error.message += &format!(
+        failure.error.message += &format!(
             "; {} is kept, and the same task start gives it the prompt once the agent is ready",
             self.record.branch
         );
-        Err(self.blame(error))
+        Err(self.attach_to(failure))
     }
 
-    fn start_worker(&mut self, worker: &Worker) -> Result<()> {
-        let reply = self.open_terminal(worker)?;
-        let fault = match (worker, reply.exit_code) {
+    fn start_worker(&mut self, worker: &Worker) -> Attempt<()> {
+        let mut pane = self.open_worker(worker)?;
+        if matches!(worker, Worker::Interactive { .. }) {
+            await_agent(&mut pane, Instant::now() + AGENT_TIMEOUT)?;
+        }
+        let fault = match (worker, pane.exit_code()) {
             // By these two a shell says that it could not run a command.
             (_, Some(code @ (126 | 127))) => {
                 format!("the agent's command could not be run (exit code {code})")
@@ -177,39 +179,45 @@ impl Task<'_> {
             _ => return Ok(()),
         };
         let said = self.read_log(Excerpt::new(LAST_WORDS))?.finish().text;
-        Err(Error::bad_args(fault).carrying(Envelope::default().with_output(said)))
+        let output = Some(Output::verbatim(&said, usize::MAX, self.hint("log")));
+        Err(Box::new(TaskFailure {
+            output,
+            ..TaskFailure::new(Error::bad_args(fault))
+        }))
     }
 
     /// Whether a start that was killed had got its program running.
     fn has_launched(&self, worker: &Worker) -> Result<bool> {
-        let deadline = Instant::now() + GATE_PATIENCE;
-        while let Some(terminal) = self.terminal()? {
-            let monitor = Monitor::glance(terminal)?;
-            if !monitor.is_alive() {
-                // A command that has exited has had its prompt. An agent needs to be there for it.
-                return Ok(matches!(worker, Worker::Command(_)) && monitor.exit_code().is_some());
-            }
-            let has_program = |leader: platform::Process| platform::session(leader.pid).len() > 1;
-            if monitor.leader().is_some_and(has_program) || Instant::now() >= deadline {
-                return Ok(true);
-            }
-            self.store.context.sleep(Duration::from_millis(10))?;
-        }
-        Ok(false)
+        let launched = follow(
+            &mut &self.store.context,
+            Instant::now() + GATE_TIMEOUT,
+            |_| {
+                let Some(pane) = self.terminal()?.map(Pane::open).transpose()? else {
+                    return Ok(Check::Holds(false));
+                };
+                let has_program = |leader: Process| sys::session(leader.pid).len() > 1;
+                Ok(match pane.is_alive() {
+                    // A command that has exited has had its prompt. An agent needs to be there for it.
+                    false => Check::Holds(
+                        matches!(worker, Worker::Command(_)) && pane.exit_code().is_some(),
+                    ),
+                    true if pane.leader().is_some_and(has_program) => Check::Holds(true),
+                    true => Check::again_in(Duration::from_millis(10)),
+                })
+            },
+        )?;
+        Ok(launched.unwrap_or(true))
     }
 
-    fn open_terminal(&mut self, worker: &Worker) -> Result<Envelope> {
+    fn open_worker(&mut self, worker: &Worker) -> Result<Pane> {
         let mut lost = Vec::new();
         loop {
             let name = self.name_terminal(&lost)?;
-            match worker
-                .request(self, name.clone())
-                .execute(&self.store.context)
-            {
-                Err(error) if error.code == Code::Exists && lost.len() < NAME_ATTEMPTS => {
+            match open_terminal(&self.store.context, worker.blueprint(self, &name)?) {
+                Err(error) if error.kind == ErrorKind::Exists && lost.len() < NAME_ATTEMPTS => {
                     lost.push(name)
                 }
-                outcome => return outcome,
+                opened => return Ok(opened?.0),
             }
         }
     }
@@ -249,7 +257,7 @@ impl Task<'_> {
         let name = name::for_terminal(&self.record.branch)
             .find(is_free)
             .unwrap_or_default();
-        self.record.terminal = Some(Address {
+        self.record.terminal = Some(TerminalRef {
             name: name.clone(),
             socket: endpoint.socket().to_string(),
             state_root: endpoint.store.root().into(),

@@ -4,13 +4,15 @@ use std::fs;
 
 use anyhow::Context as _;
 
+use super::failure::Attempt;
 use super::git::{fields, lossy, trouble};
-use super::lock::Lock;
 use super::repo::head_ref;
 use super::some_of;
 use super::store::Task;
 use super::worktree::{Snapshot, Worktree};
-use crate::envelope::{Code, Envelope, Error, Hint, Result};
+use crate::model::{Error, ErrorKind, Hint, Result};
+use crate::sys::Lock;
+use crate::task::TaskFailure;
 
 /// Marks a trial commit in the branch's reflog.
 const TRIAL: &str = "pairmux trial";
@@ -151,7 +153,7 @@ impl Task<'_> {
     }
 
     /// The tree that merging `work` into `onto` gives. No file, index or ref changes.
-    pub fn merged_tree(&self, worktree: &Worktree, onto: &str, work: &str) -> Result<String> {
+    pub fn merged_tree(&self, worktree: &Worktree, onto: &str, work: &str) -> Attempt<String> {
         let merge = [
             "merge-tree",
             "--write-tree",
@@ -178,8 +180,11 @@ impl Task<'_> {
             record.base,
             some_of(&conflicts)
         );
-        Err(Error::new(Code::Conflict, message)
-            .with_hint(merge.after("commit the task's work, then resolve and commit this merge"))
-            .carrying(Envelope::default().with_detail("conflicts", &conflicts)))
+        let hint = merge.after("commit the task's work, then resolve and commit this merge");
+        let error = Error::new(ErrorKind::Conflict, message).with_hint(hint);
+        Err(Box::new(TaskFailure {
+            conflicts,
+            ..TaskFailure::new(error)
+        }))
     }
 }

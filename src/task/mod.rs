@@ -12,10 +12,10 @@ mod brief;
 mod child;
 mod complete;
 mod diff;
+mod failure;
 mod git;
 mod include;
 mod launch;
-mod lock;
 mod log;
 mod ls;
 mod merge;
@@ -24,7 +24,6 @@ mod nested;
 mod overlay;
 mod record;
 mod repo;
-mod report;
 mod rescue;
 mod script;
 mod start;
@@ -36,22 +35,26 @@ mod undo;
 mod view;
 mod worktree;
 
-pub use abort::Abort;
 pub use board::{Board, Card, checkout_of};
-pub use complete::Complete;
-pub use diff::Diff;
-pub use log::Log;
-pub use ls::{Ls, branches};
-pub use report::Report;
-pub use start::Start;
+pub use complete::Completion;
+pub use diff::FileChange;
+pub use failure::TaskFailure;
+pub use ls::{WorktreeInfo, branches};
+pub use record::{NestedRef, Stage};
+pub use start::NewTask;
+pub use store::{Task, TaskStore};
+pub use terminal::TaskStatus;
+pub use view::{EndedTask, TaskView, table_of};
+
+use crate::text::one_line;
 
 /// Takes what a person would want to see while a command is at work.
-pub type Progress<'a> = &'a dyn Fn(&[u8]);
+pub type ShowProgress<'a> = &'a dyn Fn(&[u8]);
 
 /// Some of `names`, for a message.
-fn some_of(names: &[String]) -> String {
+pub fn some_of(names: &[String]) -> String {
     const MOST: usize = 10;
-    let shown = crate::envelope::one_line(&names[..names.len().min(MOST)].join(", "));
+    let shown = one_line(&names[..names.len().min(MOST)].join(", "));
     match names.len().saturating_sub(MOST) {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -1,6 +1,6 @@
 //! The names of tasks and of their terminals.
 
-use crate::envelope::{Error, Result};
+use crate::model::{Error, Result};
 
 /// The longest name that is made from a prompt.
 const MAX_GENERATED: usize = 50;
@@ -108,7 +108,7 @@ mod tests {
         fn generated_names_are_valid(prompt in ".{0,80}", skipped in 0usize..120) {
             prop_assert!(check(&for_prompt(&prompt).nth(skipped).unwrap()).is_ok());
             let terminal = for_terminal(&prompt).nth(skipped).unwrap();
-            prop_assert!(terminal.parse::<crate::value::Name>().is_ok());
+            prop_assert!(terminal.parse::<crate::model::Name>().is_ok());
         }
 
         #[test]

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::git::{as_path, fields, git, lossy, trouble};
-use super::lock::Lock;
 use super::overlay::GITLINK;
 use super::record::NestedRef;
 use super::rescue::commit_all;
 use super::store::Task;
 use super::worktree::Worktree;
-use crate::envelope::Result;
+use crate::model::Result;
+use crate::sys::Lock;
 
 /// What the work is called inside a nested repository, so that it can be fetched from there.
 const HANDLE: &str = "refs/pairmux/leaving";

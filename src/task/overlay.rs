@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::git::{as_path, fields, lossy, trouble};
-use super::lock::Lock;
 use super::record::Overlay;
 use super::repo::Repo;
-use super::store::{Store, Task};
+use super::store::{Task, TaskStore};
 use super::worktree::{Snapshot, Worktree};
-use crate::envelope::{Hint, Result};
+use crate::model::{Hint, Result};
+use crate::sys::Lock;
 
 /// The mode of a submodule's entry in a tree.
 pub const GITLINK: &str = "160000";
@@ -72,7 +72,7 @@ impl Repo {
     }
 }
 
-impl Store {
+impl TaskStore {
     /// A task to look at, without the merge that a killed `complete` may have left in its files.
     pub fn inspect(&self, branch: &str) -> Result<Task<'_>> {
         let mut task = self.latest(branch)?;

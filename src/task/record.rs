@@ -1,21 +1,25 @@
 //! `task.json`: what a task is, and how far its last command got.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::envelope::{Error, Result};
-use crate::journal::Leader;
-use crate::platform;
+use crate::model::{Error, Result};
+use crate::sys;
+use crate::sys::ProcessId;
 
 /// Goes up only when an older release would misread a record.
 pub const VERSION: u32 = 1;
 const FILE: &str = "task.json";
 
 /// Where a task is in its life. Each stage is written before its work begins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     /// The branch and the worktree are being made.
@@ -49,8 +53,8 @@ pub struct Record {
     pub created_at: Timestamp,
     pub stage: Stage,
     /// The process that is starting the task.
-    pub starter: Option<Leader>,
-    pub terminal: Option<Address>,
+    pub starter: Option<ProcessId>,
+    pub terminal: Option<TerminalRef>,
     /// The length of the terminal's index when the prompt set out.
     pub told_from: u64,
     /// The agent's, once the task has ended.
@@ -71,14 +75,14 @@ pub struct Record {
 
 /// How to find a task's terminal from any layer, and to tell it from a later one of its name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Address {
+pub struct TerminalRef {
     pub name: String,
     pub socket: String,
     pub state_root: PathBuf,
     /// No earlier terminal is the task's.
     pub named_at: Timestamp,
     pub token: Option<String>,
-    pub leader: Option<Leader>,
+    pub leader: Option<ProcessId>,
 }
 
 /// Two commits or trees.
@@ -107,7 +111,7 @@ pub struct Landing {
     pub commit: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NestedRef {
     pub path: String,
     #[serde(rename = "ref")]
@@ -142,7 +146,7 @@ impl Record {
     pub fn write(&self, dir: &Path) -> Result<()> {
         replace(&dir.join(FILE), |file| {
             let content = serde_json::to_vec_pretty(self)?;
-            Ok(std::io::Write::write_all(file, &content)?)
+            std::io::Write::write_all(file, &content)
         })
     }
 
@@ -156,20 +160,12 @@ impl Record {
     }
 }
 
-pub fn is_alive(process: Leader) -> bool {
-    platform::process(process.pid).is_some_and(|now| now.started == process.started)
+pub fn is_alive(process: ProcessId) -> bool {
+    process.find().is_some()
 }
 
 /// Gives a private file new content in one step.
-pub fn replace(
-    path: &Path,
-    fill: impl FnOnce(&mut std::fs::File) -> anyhow::Result<()>,
-) -> Result<()> {
-    let write = || -> anyhow::Result<()> {
-        let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        fill(staged.as_file_mut())?;
-        staged.persist(path)?;
-        Ok(())
-    };
-    Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
+pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> std::io::Result<()>) -> Result<()> {
+    Ok(sys::write_atomically(path, fill)
+        .with_context(|| format!("cannot write {}", path.display()))?)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 
 use super::git::{Git, as_path, fields, git, lossy, trouble};
-use crate::envelope::Result;
+use crate::model::Result;
 
 /// The folder of the tasks' worktrees, in the main checkout.
 pub const WORKTREES: &str = ".worktrees";
@@ -54,12 +54,13 @@ impl Repo {
             })?;
         let ask =
             |dir: &Path, what| git(dir, &["rev-parse", "--path-format=absolute", what]).path();
-        let common = ask(&cwd, "--git-common-dir").map_err(|error| {
-            match crate::platform::find_program("git") {
-                Some(_) => error.with_hint(hint),
-                None => error,
-            }
-        })?;
+        let common =
+            ask(&cwd, "--git-common-dir").map_err(|error| {
+                match crate::sys::find_program("git") {
+                    Some(_) => error.with_hint(hint),
+                    None => error,
+                }
+            })?;
         let common = common.canonicalize().map_err(|_| too_old())?;
         let here = ask(&cwd, "--show-toplevel").ok();
         let root = match common.parent().filter(|_| common.ends_with(".git")) {
@@ -164,7 +165,7 @@ impl Repo {
     }
 }
 
-fn too_old() -> crate::envelope::Error {
+fn too_old() -> crate::model::Error {
     trouble("this git is too old for tasks").with_hint("install git 2.38 or later")
 }
 

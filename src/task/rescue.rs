@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::git::git;
-use super::lock::Lock;
 use super::record::{Change, Stage};
 use super::repo::Repo;
 use super::some_of;
 use super::store::Task;
-use crate::envelope::Result;
+use crate::model::Result;
+use crate::sys::Lock;
 
 /// A commit of `tree` with every one of `tips` in its history, made without hooks or signing.
 pub fn commit_all(

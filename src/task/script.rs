@@ -4,23 +4,22 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 
-use super::Progress;
+use super::ShowProgress;
 use super::child::{self, Tether};
-use super::lock::Lock;
+use super::failure::Attempt;
 use super::store::Task;
-use crate::envelope::{Code, Envelope, Error, Hint, Result, Truncated};
-use crate::journal::private_file;
-use crate::render::{Excerpt, Limits, Renderer};
-use crate::value::{Size, Span};
+use crate::core::{Output, never};
+use crate::model::{Error, ErrorKind, Hint, Size, Span};
+use crate::sys;
+use crate::sys::{Lock, private_file};
+use crate::task::TaskFailure;
+use crate::text::{Excerpt, Limits, Renderer};
 
 /// More than most test suites need, and an end to one that hangs.
 pub const DEFAULT_TIMEOUT: Span = Span::seconds(1800);
-/// How late, at most, new output and the script's end are noticed.
-const SLOWEST_LOOK: Duration = Duration::from_millis(50);
 /// Both ends of a failure's output, as `run` gives them.
 const SHOWN: Limits = Limits {
     head: Some(50),
@@ -29,12 +28,12 @@ const SHOWN: Limits = Limits {
 };
 
 /// A shell command that a task must pass.
-pub struct Script<'a> {
+pub struct UserScript<'a> {
     /// `setup` or `test`.
     pub role: &'static str,
     pub command: &'a str,
     pub timeout: Option<Span>,
-    pub progress: Progress<'a>,
+    pub progress: ShowProgress<'a>,
 }
 
 impl Task<'_> {
@@ -56,9 +55,9 @@ impl Task<'_> {
     }
 }
 
-impl Script<'_> {
+impl UserScript<'_> {
     /// Runs it in the task's worktree. A failure is E_TEST, with the output.
-    pub fn run(&self, task: &Task<'_>, lock: &Lock) -> Result<()> {
+    pub fn run(&self, task: &Task<'_>, lock: &Lock) -> Attempt<()> {
         let (role, log) = (self.role, task.script_log(self.role));
         (self.progress)(format!("pairmux: {role}: {}\n", self.command).as_bytes());
         let start = || -> io::Result<_> {
@@ -76,25 +75,32 @@ impl Script<'_> {
         };
         let failed = || format!("cannot run the {role}");
         let ((mut child, tether), mut output) = start().with_context(failed)?;
-        let mut relay = Relay(
+        let mut relay = OutputTee(
             self.progress,
             Renderer::new(Size::default(), Excerpt::new(SHOWN)),
         );
-        let (began, timeout) = (Instant::now(), self.timeout.unwrap_or(DEFAULT_TIMEOUT));
-        let status = loop {
-            let status = child.try_wait().with_context(failed)?;
-            // Only what is there now: a script may print faster than this reads.
-            let written = output.metadata().with_context(failed)?.len();
-            let unread = written
-                .saturating_sub(io::Seek::stream_position(&mut output).with_context(failed)?);
-            io::copy(&mut (&output).take(unread), &mut relay).with_context(failed)?;
-            if status.is_some() || (!timeout.0.is_zero() && began.elapsed() >= timeout.0) {
-                break status;
-            }
-            task.store
-                .context
-                .sleep((began.elapsed() / 8).clamp(Duration::from_millis(1), SLOWEST_LOOK))?;
+        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let deadline = if timeout.0.is_zero() {
+            never()
+        } else {
+            timeout.deadline()
         };
+        // Only what is there now: a script may print faster than this reads.
+        let mut relay_new = || -> io::Result<u64> {
+            let unread = output
+                .metadata()?
+                .len()
+                .saturating_sub(io::Seek::stream_position(&mut output)?);
+            io::copy(&mut (&output).take(unread), &mut relay)
+        };
+        let context = &task.store.context;
+        let status = sys::wait_for_exit(&mut child, deadline, || {
+            relay_new().is_ok() && context.check_cancelled().is_ok()
+        });
+        let status = status
+            .and_then(|status| relay_new().map(|_| status))
+            .with_context(failed)?;
+        context.check_cancelled()?;
         let code =
             status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
         // A set-up may start a server for the agent. A test's leftovers would write to the worktree.
@@ -108,25 +114,23 @@ impl Script<'_> {
             Some(code) => format!("the {role} failed with exit code {code}"),
             None => format!("the {role} was stopped after {timeout}, its --timeout"),
         };
-        let cut = relay.1.finish().finish();
-        let truncated = (cut.omitted_lines + cut.omitted_bytes > 0).then(|| Truncated {
-            omitted_lines: cut.omitted_lines,
-            omitted_bytes: cut.omitted_bytes,
-            get_full: Hint::from("cat").args([&*log.to_string_lossy()]),
-        });
-        Err(Error::new(Code::Test, message).carrying(Envelope {
+        let output = Output::of_cut(
+            relay.1.finish().finish(),
+            Hint::from("cat").args([&*log.to_string_lossy()]),
+        );
+        let failure = TaskFailure::new(Error::new(ErrorKind::Test, message));
+        Err(Box::new(TaskFailure {
+            output: Some(output),
             exit_code: code,
-            output: cut.text,
-            truncated,
-            ..Envelope::default()
+            ..failure
         }))
     }
 }
 
 /// Passes output to the person watching and to the reply.
-struct Relay<'a>(Progress<'a>, Renderer<Excerpt>);
+struct OutputTee<'a>(ShowProgress<'a>, Renderer<Excerpt>);
 
-impl Write for Relay<'_> {
+impl Write for OutputTee<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         (self.0)(bytes);
         self.1.feed(bytes);

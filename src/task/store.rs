@@ -8,22 +8,20 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 
-use super::lock::Lock;
 use super::record::{Record, Stage};
 use super::repo::{Repo, WORKTREES};
 use super::{name, some_of};
 use crate::core::Context;
-use crate::envelope::{Code, Error, Hint, Result};
-use crate::journal::private_dir;
-use crate::value::sha256_hex;
+use crate::model::{Error, ErrorKind, Hint, Result, sha256_hex};
+use crate::sys::{Lock, private_dir};
 
 /// Long enough for a git that a killed command left behind to finish.
-const TASK_PATIENCE: Duration = Duration::from_secs(20);
+const TASK_TIMEOUT: Duration = Duration::from_secs(20);
 /// Many starts may be ahead, each checking out a large tree.
-const LAYOUT_PATIENCE: Duration = Duration::from_secs(600);
+const LAYOUT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The tasks of the caller's repository.
-pub struct Store {
+pub struct TaskStore {
     pub repo: Repo,
     pub context: Context,
     dir: PathBuf,
@@ -31,7 +29,7 @@ pub struct Store {
 
 /// A task, live or ended.
 pub struct Task<'a> {
-    pub store: &'a Store,
+    pub store: &'a TaskStore,
     pub record: Record,
     /// Its record, log and scratch files.
     pub dir: PathBuf,
@@ -48,7 +46,7 @@ fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries.map(|entry| entry.path())
 }
 
-impl Store {
+impl TaskStore {
     pub fn open(context: &Context) -> Result<Self> {
         let repo = Repo::discover(context.repository.clone())?;
         Ok(Self {
@@ -131,7 +129,7 @@ impl Store {
             false => format!("there are: {}", some_of(&names)),
         };
         Error::new(
-            Code::NoTerminal,
+            ErrorKind::NoTerminal,
             format!("no task is called {branch}; {known}"),
         )
         .with_hint(self.context.hints.command(["task", "ls"]))
@@ -140,9 +138,9 @@ impl Store {
     /// A live task, with the sole right to change it.
     pub fn claim(&self, branch: &str) -> Result<(Task<'_>, Lock)> {
         self.latest(branch)?;
-        let lock = self.lock_task(branch, TASK_PATIENCE)?.ok_or_else(|| {
+        let lock = self.lock_task(branch, TASK_TIMEOUT)?.ok_or_else(|| {
             Error::new(
-                Code::Busy,
+                ErrorKind::Busy,
                 format!("another command is at work on {branch}"),
             )
             .with_hint(self.context.hints.command(["task", "report", branch]))
@@ -157,29 +155,29 @@ impl Store {
             (_, None) => "aborted".into(),
         };
         let message = format!("the task {branch} has already been {fate}");
-        Err(Error::new(Code::NoTerminal, message).with_hint(task.hint("report")))
+        Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")))
     }
 
-    fn lock(&self, name: &str, patience: Duration) -> Result<Option<Lock>> {
+    fn lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
         let locks = self.dir.join("locks");
         private_dir(&locks)?;
-        Lock::take(&locks.join(name), patience, &self.context)
+        self.context.lock(&locks.join(name), timeout)
     }
 
-    pub fn lock_task(&self, branch: &str, patience: Duration) -> Result<Option<Lock>> {
-        self.lock(&key(branch), patience)
+    pub fn lock_task(&self, branch: &str, timeout: Duration) -> Result<Option<Lock>> {
+        self.lock(&key(branch), timeout)
     }
 
     /// The turn to merge into `base`.
-    pub fn lock_base(&self, base: &str, patience: Duration) -> Result<Option<Lock>> {
-        self.lock(&format!("base-{}", key(base)), patience)
+    pub fn lock_base(&self, base: &str, timeout: Duration) -> Result<Option<Lock>> {
+        self.lock(&format!("base-{}", key(base)), timeout)
     }
 
     /// The right to choose names, and to add and remove worktrees, which git cannot do in parallel.
     pub fn lock_layout(&self) -> Result<Lock> {
-        self.lock("layout", LAYOUT_PATIENCE)?.ok_or_else(|| {
+        self.lock("layout", LAYOUT_TIMEOUT)?.ok_or_else(|| {
             Error::new(
-                Code::Busy,
+                ErrorKind::Busy,
                 "other commands are still adding or removing worktrees",
             )
             .with_hint(self.context.hints.command(["task", "ls"]))

@@ -3,7 +3,7 @@
 use super::git::Git;
 use super::repo::head_ref;
 use super::worktree::Worktree;
-use crate::envelope::Result;
+use crate::model::Result;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Summary {

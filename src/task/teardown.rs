@@ -1,19 +1,18 @@
 //! Removing a task. Every step is safe to repeat.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use anyhow::Context as _;
 
 use super::git::trouble;
-use super::lock::Lock;
 use super::record::Stage;
 use super::repo::WORKTREES;
 use super::store::Task;
-use crate::envelope::{Hint, Result};
+use crate::model::{Hint, Result};
+use crate::sys::Lock;
 
 impl Task<'_> {
     /// Refuses a worktree that its user has locked, or that has another inside it.

@@ -2,14 +2,16 @@
 
 use std::fs;
 
-use super::record::{Address, Stage, is_alive, replace};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::record::{Stage, TerminalRef, is_alive, replace};
 use super::store::Task;
-use crate::core::kill::Kill;
-use crate::core::terminal::{Monitor, Terminal};
-use crate::core::{Context, Endpoint, Request};
-use crate::envelope::{Code, Error, Prompt, Result, Status};
-use crate::journal;
-use crate::render::{Excerpt, Limits};
+use crate::core::{Context, Endpoint, Pane, Terminal, kill_terminals};
+use crate::journal::Activity;
+use crate::model::{Error, ErrorKind, Result};
+use crate::status::{PaneStatus, Prompt};
+use crate::text::{Excerpt, Limits};
 
 /// Keeps the exit code for after `prune` has deleted the journal.
 const EXIT_FILE: &str = "exit";
@@ -21,10 +23,27 @@ const LAST_LINE: Limits = Limits {
 };
 const LAST_LINE_WINDOW: u64 = 4 << 10;
 
+/// How a task's agent is getting on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskStatus {
+    Running,
+    AwaitingInput,
+    #[default]
+    Done,
+    Failed,
+}
+
+impl std::fmt::Display for TaskStatus {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
 /// What a task's agent is doing.
 #[derive(Default)]
-pub struct Activity {
-    pub status: Status,
+pub struct AgentActivity {
+    pub status: TaskStatus,
     pub exit_code: Option<i32>,
     pub prompt: Option<Prompt>,
     pub last_line: String,
@@ -32,7 +51,7 @@ pub struct Activity {
     pub is_at_work: bool,
 }
 
-impl Address {
+impl TerminalRef {
     /// The caller, at the layer that holds the terminal.
     pub fn layer(&self, caller: &Context) -> Result<Context> {
         let own = &caller.endpoint;
@@ -74,33 +93,35 @@ impl Task<'_> {
             .is_some_and(is_alive)
     }
 
-    pub fn activity(&self) -> Result<Activity> {
-        let mut activity = Activity::default();
+    pub fn activity(&self) -> Result<AgentActivity> {
+        let mut activity = AgentActivity::default();
         let mut is_live = self.record.stage < Stage::Started && !self.record.is_half_started();
         let exit_file = self.dir.join(EXIT_FILE);
         if self.record.has_ended() {
             activity.exit_code = self.record.exit_code;
         } else if let Some(terminal) = self.terminal()? {
-            let mut monitor = Monitor::glance(terminal)?;
-            let sight = monitor.observe()?;
-            is_live = sight.status != Status::Dead;
-            let is_between_turns = sight
-                .agent
-                .as_ref()
-                .is_some_and(|agent| agent.is(journal::Activity::Idle));
+            let mut pane = Pane::open(terminal)?;
+            let observed = pane.observe()?;
+            is_live = observed.status != PaneStatus::Dead;
+            let is_between_turns = observed.agent_is(Activity::Idle);
             activity.is_at_work = is_live && !is_between_turns;
             // An agent's own last line is only its footer.
-            activity.last_line = match sight.agent {
+            activity.last_line = match observed.agent {
                 Some(agent) => {
                     let said = agent
                         .reply
-                        .or_else(|| Some(sight.prompt.as_ref()?.text.clone()));
+                        .or_else(|| Some(observed.prompt.as_ref()?.text.clone()));
                     Excerpt::of(&said.unwrap_or_default(), LAST_LINE).text
                 }
-                None => monitor.show_last(LAST_LINE_WINDOW, LAST_LINE)?.cut.text,
+                None => {
+                    pane.require_recording()?
+                        .show_last(LAST_LINE_WINDOW, LAST_LINE)?
+                        .cut
+                        .text
+                }
             };
-            (activity.status, activity.prompt) = (sight.status, sight.prompt);
-            activity.exit_code = monitor.exit_code();
+            activity.prompt = observed.prompt;
+            activity.exit_code = pane.exit_code();
             if let Some(code) = activity.exit_code.filter(|_| !exit_file.exists()) {
                 let _ = replace(&exit_file, |file| Ok(serde_json::to_writer(file, &code)?));
             }
@@ -111,11 +132,11 @@ impl Task<'_> {
                 .ok()
                 .and_then(|code| code.parse().ok());
         }
-        activity.status = match (is_live, activity.status, activity.exit_code) {
-            (true, Status::AwaitingInput, _) => Status::AwaitingInput,
-            (true, ..) => Status::Running,
-            (false, _, Some(0)) => Status::Done,
-            (false, ..) => Status::Failed,
+        activity.status = match (is_live, &activity.prompt, activity.exit_code) {
+            (true, Some(_), _) => TaskStatus::AwaitingInput,
+            (true, ..) => TaskStatus::Running,
+            (false, _, Some(0)) => TaskStatus::Done,
+            (false, ..) => TaskStatus::Failed,
         };
         Ok(activity)
     }
@@ -131,7 +152,7 @@ impl Task<'_> {
             return Ok(());
         };
         let (state, verb) = match activity.status {
-            Status::AwaitingInput => ("is waiting for an answer", "peek"),
+            TaskStatus::AwaitingInput => ("is waiting for an answer", "peek"),
             _ => ("is still at work", "wait"),
         };
         let hints = address.layer(&self.store.context)?.hints;
@@ -139,7 +160,7 @@ impl Task<'_> {
             "the agent of {} {state}; let it finish, or kill its terminal",
             self.record.branch
         );
-        Err(Error::new(Code::Busy, message).with_hint(hints.command([verb, &address.name])))
+        Err(Error::new(ErrorKind::Busy, message).with_hint(hints.command([verb, &address.name])))
     }
 
     /// Ends the agent, so that nothing more is written to the worktree.
@@ -147,21 +168,15 @@ impl Task<'_> {
         let Some(terminal) = self.terminal()? else {
             if self.has_live_leader() {
                 return Err(Error::new(
-                    Code::Busy,
+                    ErrorKind::Busy,
                     "the task's terminal is alive, and out of reach from here",
                 )
                 .with_hint("run the command with the TMUX_TMPDIR that the task was started with"));
             }
             return Ok(());
         };
-        let kill = Kill {
-            terminal: Some(terminal.name.to_string()),
-            force: true,
-            ..Kill::default()
-        };
-        let mut survivors = kill.execute(&terminal.context)?.next;
-        survivors.retain(|hint| hint.to_string().starts_with("still running"));
-        self.warnings.extend(survivors);
+        let killed = kill_terminals(&terminal.context, std::slice::from_ref(&terminal))?;
+        self.warnings.extend(killed.survivors_warning());
         Ok(())
     }
 }

@@ -4,11 +4,11 @@ use std::fs;
 
 use anyhow::Context as _;
 
-use super::lock::Lock;
 use super::record::Stage;
 use super::store::Task;
-use super::view::unpack;
-use crate::envelope::{Error, Hint, Result};
+use crate::model::{Hint, Result};
+use crate::sys::Lock;
+use crate::task::TaskFailure;
 
 impl Task<'_> {
     /// Removes what is left of a `git worktree add` that never finished.
@@ -46,25 +46,30 @@ impl Task<'_> {
         Ok(fs::remove_dir_all(&self.dir).context("cannot delete the task's record")?)
     }
 
-    /// Removes the task because of `error`, and says in it what has become of any files.
-    pub fn give_up(&mut self, error: Error, lock: &Lock) -> Error {
-        let (mut error, mut carried) = unpack(error);
-        if let Some(truncated) = &mut carried.truncated {
+    /// Removes the task because of `failure`, and says in it what has become of any files.
+    pub fn give_up(&mut self, mut failure: Box<TaskFailure>, lock: &Lock) -> Box<TaskFailure> {
+        if let Some(output) = failure
+            .output
+            .as_mut()
+            .filter(|output| output.cut.omitted_lines + output.cut.omitted_bytes > 0)
+        {
             let kept = self.store.failed_setup_log();
             let _ = fs::rename(self.script_log("setup"), &kept);
-            truncated.get_full = Hint::from("cat").args([&*kept.to_string_lossy()]);
+            output.get_full = Hint::from("cat").args([&*kept.to_string_lossy()]);
         }
+        let error = &mut failure.error;
         if let Err(second) = self.undo(lock) {
             error.message += &format!("; and the task could not be removed: {second}");
-            return error.with_hint(self.hint("abort")).carrying(carried);
+            error.hint = Some(self.hint("abort"));
+            return failure;
         }
         if let Some(saved) = &self.record.recovery_ref {
             error.message += &format!("; what was written to the worktree is saved in {saved}");
-            carried.details.set("recovery_ref", saved);
         }
-        if error.hint().is_none() {
-            error = error.with_hint("no task was made: put that right, and run the command again");
-        }
-        error.carrying(carried)
+        error
+            .hint
+            .get_or_insert("no task was made: put that right, and run the command again".into());
+        failure.recovery_ref.clone_from(&self.record.recovery_ref);
+        failure
     }
 }

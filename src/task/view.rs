@@ -1,21 +1,25 @@
 //! A task as replies show it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::record::Stage;
 use super::repo::head_ref;
 use super::store::Task;
 use super::summary::Summary;
-use crate::envelope::{Envelope, Error, Hint, Prompt, Result, Status, one_line, table};
+use crate::model::{Hint, Result};
+use crate::status::Prompt;
+use crate::task::{NestedRef, TaskFailure, TaskStatus};
+use crate::text::{one_line, table};
 
 /// The `task` member of a reply. What cannot be known is null.
-#[derive(Serialize)]
-pub struct View {
+#[derive(Serialize, JsonSchema)]
+pub struct TaskView {
     pub branch: String,
-    base: String,
-    path: String,
-    terminal: Option<String>,
-    pub status: Status,
+    pub base: String,
+    pub path: String,
+    pub terminal: Option<String>,
+    pub status: TaskStatus,
     pub exit_code: Option<i32>,
     pub ahead: Option<u64>,
     pub dirty: Option<bool>,
@@ -31,7 +35,7 @@ pub struct View {
 
 impl Task<'_> {
     /// What git cannot tell becomes a warning, so that one broken task hides no other.
-    pub fn view(&mut self) -> Result<View> {
+    pub fn view(&mut self) -> Result<TaskView> {
         let activity = self.activity()?;
         let summary = self.or_warn(Self::summary);
         let dirty = summary.as_ref().map(|summary| summary.is_dirty);
@@ -40,7 +44,7 @@ impl Task<'_> {
             .or_else(|| self.or_warn(Self::commits).flatten())
             .unzip();
         let (record, address) = (&self.record, self.record.terminal.as_ref());
-        let view = View {
+        let view = TaskView {
             branch: record.branch.clone(),
             base: record.base.clone(),
             path: self.path().to_string_lossy().into(),
@@ -120,77 +124,44 @@ impl Task<'_> {
         }
     }
 
-    /// A reply that carries the task, its warnings, and what became of its work.
-    pub fn reply(&mut self, status: Status) -> Result<Envelope> {
-        let view = self.view()?;
-        let mut lines = lines(std::slice::from_ref(&view));
-        let mut reply = Envelope::new(status).with_detail("task", &view);
+    /// What became of its work, if it has ended.
+    pub fn ending(&self) -> Option<EndedTask> {
         let record = &self.record;
-        if record.has_ended() {
-            lines.clear();
-            let landing = record
-                .landing
-                .as_ref()
-                .filter(|_| record.stage == Stage::Merged);
-            lines.push(match landing {
-                Some(landing) if landing.commit == landing.onto => {
-                    format!("{} had nothing new for {}", record.branch, record.base)
-                }
-                Some(landing) => {
-                    reply.details.set("commit", &landing.commit);
-                    format!(
-                        "{} is merged into {} as {:.12}",
-                        record.branch, record.base, landing.commit
-                    )
-                }
-                None => format!("{} is aborted", record.branch),
-            });
-            if let Some(saved) = &record.recovery_ref {
-                reply.details.set("recovery_ref", saved);
-                lines.push(format!("saved in {saved}"));
-            }
-            let nested = record.nested_refs.iter();
-            lines.extend(
-                nested.map(|each| {
-                    format!("work in {} is saved in {}", one_line(&each.path), each.name)
-                }),
-            );
-            if !record.ignored.is_empty() {
-                lines.push(format!(
-                    "ignored files deleted: {}",
-                    super::some_of(&record.ignored)
-                ));
-            }
-            reply.details.set("nested_refs", &record.nested_refs);
-            reply.details.set("ignored", &record.ignored);
-        } else {
-            lines.push(format!("worktree: {}", one_line(&view.path)));
-        }
-        reply.summary = lines.join("\n");
-        Ok(reply.with_next(std::mem::take(&mut self.warnings)))
+        let landing = record
+            .landing
+            .as_ref()
+            .filter(|_| record.stage == Stage::Merged);
+        record.has_ended().then(|| EndedTask {
+            is_merged: landing.is_some(),
+            commit: landing
+                .filter(|landing| landing.commit != landing.onto)
+                .map(|landing| landing.commit.clone()),
+            recovery_ref: record.recovery_ref.clone(),
+            nested_refs: record.nested_refs.clone(),
+            ignored: record.ignored.clone(),
+        })
     }
 
-    /// `error` with the task added to whatever it carries.
-    pub fn blame(&mut self, error: Error) -> Error {
-        let (error, mut carried) = unpack(error);
-        if let Ok(view) = self.view() {
-            carried.details.set("task", &view);
-        }
-        error.carrying(carried)
+    /// `failure` with the task added.
+    pub fn attach_to(&mut self, mut failure: Box<TaskFailure>) -> Box<TaskFailure> {
+        failure.task = self.view().ok();
+        failure
     }
 }
 
-/// An error, and apart from it the reply that it carries.
-pub fn unpack(error: Error) -> (Error, Envelope) {
-    let mut carried = Envelope::from(error);
-    let Some(error) = carried.error.take() else {
-        unreachable!("an error's envelope holds the error");
-    };
-    (error, carried)
+/// What became of the work of a task that was merged or aborted.
+pub struct EndedTask {
+    pub is_merged: bool,
+    /// The merge, unless the task had nothing new.
+    pub commit: Option<String>,
+    pub recovery_ref: Option<String>,
+    pub nested_refs: Vec<NestedRef>,
+    /// The ignored files that were deleted with its worktree.
+    pub ignored: Vec<String>,
 }
 
 /// Tasks as a table.
-pub fn lines(views: &[View]) -> Vec<String> {
+pub fn table_of(views: &[TaskView]) -> Vec<String> {
     let header = [
         "BRANCH",
         "BASE",
@@ -200,7 +171,7 @@ pub fn lines(views: &[View]) -> Vec<String> {
         "TERMINAL",
         "LAST LINE",
     ];
-    let cells = |view: &View| {
+    let cells = |view: &TaskView| {
         [
             view.branch.clone(),
             view.base.clone(),

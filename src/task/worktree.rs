@@ -10,7 +10,7 @@ use anyhow::Context as _;
 use super::git::{Git, as_path, fields, git, lossy, trouble};
 use super::repo::git_dir_of;
 use super::store::Task;
-use crate::envelope::{Hint, Result};
+use crate::model::{Hint, Result};
 
 /// What git leaves in a git directory while each operation waits for its user.
 const OPERATIONS: [(&str, &str); 6] = [

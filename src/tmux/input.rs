@@ -1,7 +1,7 @@
 //! Typing into a pane that has no recorder.
 
-use super::{PaneId, Result, Script, Tmux};
-use crate::value::CursorKeys;
+use super::{Result, Script, Tmux};
+use crate::model::{CursorKeys, PaneId};
 
 impl Tmux {
     /// Writes `bytes` to the pane's program as they are, even while the pane is in copy mode.
@@ -24,17 +24,6 @@ impl Tmux {
             let _ = self.run(&Script::of(["delete-buffer", "-b", &buffer]));
         }
         pasted.map(drop)
-    }
-
-    /// The visible text of a pane with its colours, from which to judge what a key would do.
-    pub fn capture_styled(&self, pane: &PaneId) -> Result<String> {
-        self.run(&Script::of([
-            "capture-pane",
-            "-e",
-            "-p",
-            "-t",
-            pane.as_str(),
-        ]))
     }
 
     /// The encoding of the arrow keys that the pane's program expects.

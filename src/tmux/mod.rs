@@ -4,28 +4,32 @@
 //! itself would interpret.
 
 mod input;
+pub mod layout;
+mod naming;
 mod pane;
+mod picture;
 mod script;
-mod survey;
+mod snapshot;
 mod view;
 mod visit;
 mod window;
 
-pub use pane::{NAME_OPTION, Pane, PaneId};
+pub use pane::{NAME_OPTION, TerminalPane};
 pub use script::Script;
-pub use survey::{Capture, Place, Survey};
+pub use snapshot::{Capture, PaneInfo, ServerSnapshot};
 pub use view::is_view;
-pub use visit::Visit;
+pub use visit::{Visit, callers_pane};
 pub use window::Window;
 
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::envelope::{self, Code};
-use crate::value::Socket;
+use crate::model::{ErrorKind, Socket};
+use crate::sys;
 
 /// The session that holds the terminals, on every socket.
 pub const SESSION: &str = "pairmux";
@@ -33,6 +37,9 @@ pub const SESSION: &str = "pairmux";
 const SESSION_TARGET: &str = "=pairmux:";
 /// The oldest tmux with pane options and `new-session -e`.
 const OLDEST: (u32, u32) = (3, 2);
+
+/// tmux answers in milliseconds, unless it is stopped or starting on a loaded machine.
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -80,7 +87,7 @@ pub fn install_advice() -> &'static str {
     }
 }
 
-impl From<Error> for envelope::Error {
+impl From<Error> for crate::model::Error {
     fn from(error: Error) -> Self {
         let socket_trouble = ["error connecting", "name too long", "create directory"];
         let hint = match &error {
@@ -90,7 +97,7 @@ impl From<Error> for envelope::Error {
             }
             Error::Failed { .. } => "pairmux doctor",
         };
-        Self::new(Code::Tmux, error).with_hint(hint)
+        Self::new(ErrorKind::Tmux, error).with_hint(hint)
     }
 }
 
@@ -164,17 +171,12 @@ impl Tmux {
 
     /// The same, with `input` on the client's standard input.
     pub fn run_with_input(&self, script: &Script, input: Option<&[u8]>) -> Result<String> {
-        let mut client = self.client(script);
-        client.stdin(input.map_or_else(Stdio::null, |_| Stdio::piped()));
-        let mut client = client
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        if let Some((mut stdin, input)) = client.stdin.take().zip(input) {
-            // A client that has already failed says why on stderr.
-            let _ = stdin.write_all(input);
-        }
-        let output = client.wait_with_output()?;
+        let deadline = Instant::now() + CALL_TIMEOUT;
+        let output = sys::output_by(
+            &mut self.client(script),
+            input.unwrap_or_default(),
+            deadline,
+        )?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }

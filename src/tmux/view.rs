@@ -3,9 +3,9 @@
 use std::process::ExitStatus;
 
 use super::window::SIZE_OPTION;
-use super::{Pane, PaneId, Result, SESSION_TARGET, Script, Tmux, unless_gone};
-use crate::platform;
-use crate::value::Size;
+use super::{Result, SESSION_TARGET, Script, Tmux, unless_gone};
+use crate::model::{PaneId, Size};
+use crate::sys;
 
 /// How the name of a viewer's session starts. Numbers follow.
 pub(super) const VIEW: &str = "view-";
@@ -42,9 +42,9 @@ impl Tmux {
     ///
     /// Each viewer gets a session of their own over the same windows, so that one changing window
     /// does not move another. A window fits its viewer, and goes back to its own size afterwards.
-    pub fn view(&self, pane: Option<&Pane>) -> Result<ExitStatus> {
+    pub fn view(&self, pane: Option<&PaneId>) -> Result<ExitStatus> {
         let view = format!("{VIEW}{}", std::process::id());
-        let script = self.view_script(&view, pane.map(|pane| &pane.id))?;
+        let script = self.view_script(&view, pane)?;
         let script = script.then(["attach-session", "-t", &format!("={view}:")]);
         self.while_viewed(&view, || Ok(self.client(&script).status()?))
     }
@@ -58,7 +58,7 @@ impl Tmux {
         let create = ["new-session", "-d", "-t", session, "-s", view];
         let sizing = |value| ["set-option", "-gw", "window-size", value];
         // A session starts with a window of its own, which `manual` would crash the server over.
-        let script = match self.census()?.sizes_by_hand {
+        let script = match self.list_terminals()?.has_manual_size {
             true => Script::of(sizing("latest"))
                 .then(create)
                 .then(sizing("manual")),
@@ -103,9 +103,7 @@ impl Tmux {
         for line in listing.lines() {
             if let ["0", owner, view] = Vec::from_iter(line.splitn(3, ' '))[..]
                 && is_view(view)
-                && owner
-                    .parse()
-                    .is_ok_and(|pid| platform::process(pid).is_none())
+                && owner.parse().is_ok_and(|pid| sys::process(pid).is_none())
             {
                 self.remove_view(view);
             }

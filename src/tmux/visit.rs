@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use super::view::VIEW;
-use super::{Error, PaneId, Result, Script, Tmux, is_before, is_view, unless_gone};
+use super::{Error, Result, Script, Tmux, is_before, is_view, unless_gone};
+use crate::model::PaneId;
 
 /// tmux does not tell a bystander that a viewer has left.
 const LOOK_GAP: Duration = Duration::from_millis(400);
@@ -75,8 +76,9 @@ impl Visit {
     }
 
     fn home(&self) -> Result<Option<Home>> {
-        let is_inside = Tmux::around().is_some_and(|t| t.socket_path() == self.tmux.socket_path());
-        let Some(own) = std::env::var("TMUX_PANE").ok().filter(|_| is_inside) else {
+        let inside =
+            callers_pane().filter(|(tmux, ..)| tmux.socket_path() == self.tmux.socket_path());
+        let Some(own) = inside.and_then(|(_, _, pane)| Some(pane?.to_string())) else {
             return Ok(None);
         };
         let format = "#{client_activity} #{pane_id} #{session_id} #{client_name} #{session_name}";
@@ -157,16 +159,23 @@ impl Visit {
     }
 }
 
-impl Tmux {
-    /// The server in which the caller runs, if `tmux -L` can reach it.
-    pub fn around() -> Option<Self> {
-        let address = std::env::var("TMUX").ok()?;
-        let path = std::path::Path::new(address.rsplitn(3, ',').nth(2)?);
-        let socket = path.file_name()?.to_str()?.parse().ok()?;
-        let tmux = Self::under(path.parent()?.parent()?, socket);
-        (tmux.socket_path() == path.canonicalize().ok()?).then_some(tmux)
-    }
+/// The server and the pane that the caller runs in, by tmux's own variables. `None` outside tmux,
+/// and under a server that `tmux -L` cannot reach.
+pub fn callers_pane() -> Option<(Tmux, i32, Option<PaneId>)> {
+    let address = std::env::var("TMUX").ok()?;
+    let [_session, pid, path] = Vec::from_iter(address.rsplitn(3, ','))[..] else {
+        return None;
+    };
+    let path = std::path::Path::new(path);
+    let socket = path.file_name()?.to_str()?.parse().ok()?;
+    let tmux = Tmux::under(path.parent()?.parent()?, socket);
+    let pane = std::env::var("TMUX_PANE")
+        .ok()
+        .and_then(|id| id.parse().ok());
+    (tmux.socket_path() == path.canonicalize().ok()?).then_some((tmux, pid.parse().ok()?, pane))
+}
 
+impl Tmux {
     /// Puts text in a new paste buffer. Returns whether it also went to the viewer's clipboard.
     pub fn copy(&self, text: &str) -> Result<bool> {
         let version = self.run(&Script::of(["display-message", "-p", "#{version}"]))?;

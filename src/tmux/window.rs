@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use super::pane::{FORMAT, NAME_OPTION};
-use super::{Error, Pane, PaneId, Result, SESSION, SESSION_TARGET, Script, Tmux};
-use crate::value::{Name, Size, quote_bytes};
+use super::{Error, Result, SESSION, SESSION_TARGET, Script, TerminalPane, Tmux};
+use crate::model::{Name, PaneId, Size, quote_bytes};
 
 /// Others may be starting or stopping the server at the same moment, and each lost race costs one
 /// attempt.
@@ -19,8 +19,8 @@ pub struct Window<'a> {
     /// A name that no other window has, by which the commands of one call find it.
     pub unique: &'a str,
     pub size: Size,
-    /// As the census has it. The setting is lifted for as long as the window takes to open.
-    pub sizes_by_hand: bool,
+    /// As the listing has it. The setting is lifted for as long as the window takes to open.
+    pub has_manual_size: bool,
     /// Several words, which tmux runs without the user's `default-shell`.
     pub program: &'a [OsString],
     /// The pane's pid is added as a last argument.
@@ -29,7 +29,7 @@ pub struct Window<'a> {
 
 impl Tmux {
     /// Opens the window, with its recorder attached, starting the session and server if need be.
-    pub fn open(&self, window: &Window<'_>) -> Result<Pane> {
+    pub fn open(&self, window: &Window<'_>) -> Result<TerminalPane> {
         let mut has_session = self.is_listening();
         if !has_session {
             self.version()?;
@@ -38,7 +38,7 @@ impl Tmux {
         let error = loop {
             let script = window.script(has_session);
             let error = match self.run(&script) {
-                Ok(printed) => match printed.lines().find_map(Pane::parse) {
+                Ok(printed) => match printed.lines().find_map(TerminalPane::parse) {
                     Some(pane) => return Ok(pane),
                     None => Error::Failed {
                         command: script.summary(),
@@ -74,7 +74,7 @@ impl Window<'_> {
         );
         let size = ["-x", &columns, "-y", &rows];
         let target = &format!("{SESSION_TARGET}={}", self.unique);
-        let sizing = |script: Script, value| match self.sizes_by_hand {
+        let sizing = |script: Script, value| match self.has_manual_size {
             true => script.then(["set-option", "-gw", "window-size", value]),
             false => script,
         };

@@ -1,19 +1,20 @@
 //! Reading a document with the place of any fault, and writing one whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::abridged;
-use crate::envelope::{Code, Error, Result, one_line};
-use crate::value::decode_file;
+use crate::model::{Error, ErrorKind, Result, decode_file};
+use crate::sys;
+use crate::text::one_line;
 
 /// A document is held in memory several times over.
 const MAX_MEBIBYTES: u64 = 256;
 
 /// The text of a file. `malformed` is the code for one that holds none.
-pub fn read(path: &Path, malformed: Code) -> Result<String> {
+pub fn read(path: &Path, malformed: ErrorKind) -> Result<String> {
     let (mut bytes, limit) = (Vec::new(), MAX_MEBIBYTES << 20);
     let size = File::open(path).and_then(|file| match file.metadata()?.len() {
         size if size > limit => Ok(size),
@@ -81,13 +82,11 @@ impl Destination {
     }
 
     pub fn write(&self, content: &[u8], readers: Readers) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let mut staged = tempfile::Builder::new()
-                .permissions(Permissions::from_mode(readers as u32))
-                .tempfile_in(self.folder())?;
-            staged.write_all(content)?;
-            staged.persist(&self.0)?;
-            Ok(())
+        let write = || {
+            sys::write_atomically(&self.0, |file| {
+                file.write_all(content)?;
+                file.set_permissions(Permissions::from_mode(readers as u32))
+            })
         };
         write().map_err(|error| unwritable(&self.0, error))
     }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::scenario::Expect;
 use super::{file, json};
-use crate::envelope::{Code, Error, Result};
-use crate::fleet::topology::{Pane, Topology, Window};
+use crate::core::topology::{PaneNode, Topology, WindowNode};
+use crate::model::{Error, ErrorKind, Result};
 
 /// Members may be added under this name. Any other change takes a new one.
 pub const SCHEMA: &str = "pairmux.transcript.v1";
@@ -85,9 +85,9 @@ impl Transcript {
         struct Heading {
             schema: Option<String>,
         }
-        let text = file::read(path, Code::Invalid)?;
+        let text = file::read(path, ErrorKind::Invalid)?;
         let malformed = |fault| {
-            Error::new(Code::Invalid, file::placed(path, &text, &fault))
+            Error::new(ErrorKind::Invalid, file::placed(path, &text, &fault))
                 .with_hint("correct the file there, or record it again")
         };
         let schema = match serde_json::from_str::<Heading>(&text) {
@@ -108,7 +108,7 @@ impl Transcript {
             ),
         };
         let message = format!("{}: /schema {fault}, and must be {SCHEMA}", path.display());
-        Err(Error::new(Code::Invalid, message).with_hint(hint))
+        Err(Error::new(ErrorKind::Invalid, message).with_hint(hint))
     }
 
     /// The whole steps of a live transcript whose last write was not finished.
@@ -198,16 +198,16 @@ impl Step {
     }
 }
 
-pub fn windows(state: &Topology) -> impl Iterator<Item = &Window> {
+pub fn windows(state: &Topology) -> impl Iterator<Item = &WindowNode> {
     state.sessions.iter().flat_map(|session| &session.windows)
 }
 
-pub fn panes(state: &Topology) -> impl Iterator<Item = &Pane> {
+pub fn panes(state: &Topology) -> impl Iterator<Item = &PaneNode> {
     windows(state).flat_map(|window| &window.panes)
 }
 
 /// `state` with `change` made to each of its windows.
-pub fn with_windows(mut state: Topology, change: impl FnMut(&mut Window)) -> Topology {
+pub fn with_windows(mut state: Topology, change: impl FnMut(&mut WindowNode)) -> Topology {
     let sessions = state.sessions.iter_mut();
     sessions
         .flat_map(|session| &mut session.windows)

@@ -15,9 +15,9 @@ use serde_json::{Map, Value, json};
 use super::format::{LIVE_ENDING, Server, Step, Transcript, storable};
 use super::{file, json};
 use crate::core::Context;
-use crate::envelope::Result;
-use crate::fleet::topology::Topology;
-use crate::journal::private_file;
+use crate::core::topology::Topology;
+use crate::model::Result;
+use crate::sys::private_file;
 
 const WITHHELD: &str = "[withheld]";
 /// The arguments of a send that say where and how to type. Any other may say what.
@@ -25,7 +25,7 @@ const HARMLESS: &str = "terminal pane timeout max_bytes generation";
 /// The members of a send's reply that cannot quote it.
 const MUTE: &str = "schema status terminal mode id cmd_id cursor exit_code duration_ms";
 
-pub struct Recording {
+pub struct LiveTranscript {
     path: PathBuf,
     /// Without any call's cancellation: a cancelled call is recorded too.
     context: Context,
@@ -42,7 +42,7 @@ struct Tail {
     state: Topology,
 }
 
-impl Recording {
+impl LiveTranscript {
     /// Starts a file that only its owner can read. An earlier one at `path` gets a number.
     pub fn create(path: &Path, context: &Context) -> Result<Self> {
         let server = Server {

@@ -1,6 +1,6 @@
 //! Transcripts: a series of MCP calls, each with what tmux held after it.
 //!
-//! [`Record`] makes one from a scenario and fit to publish; [`Recording`] keeps one of a server at
+//! [`ScenarioRunner`] makes one from a scenario and fit to publish; [`LiveTranscript`] keeps one of a server at
 //! work, for its owner alone. `docs/transcripts.md` describes the files.
 
 mod check;
@@ -13,13 +13,13 @@ mod record;
 mod replay;
 mod scenario;
 
-pub use check::Check;
-pub use live::Recording;
-pub use record::Record;
-pub use replay::Replay;
+pub use check::{Fault, check_file};
+pub use live::LiveTranscript;
+pub use record::ScenarioRunner;
+pub use replay::replay_file;
 
 /// `1 call`, `2 calls`.
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::format::Transcript;
 use super::{abridged, file, json};
-use crate::envelope::{Code, Error, Result, one_line};
+use crate::model::{Error, ErrorKind, Result};
+use crate::text::one_line;
 
 /// Settling alone makes this many take some minutes.
 const MAX_STEPS: usize = 1000;
@@ -54,7 +55,7 @@ pub struct Expect {
 
 impl Scenario {
     pub fn load(path: &Path) -> Result<Self> {
-        let text = file::read(path, Code::BadArgs)?;
+        let text = file::read(path, ErrorKind::BadArgs)?;
         let scenario = serde_json::from_str(&text)
             .map_err(|fault| Error::bad_args(file::placed(path, &text, &fault)).with_hint(SHAPE))?;
         let path = path.into();

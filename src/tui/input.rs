@@ -218,7 +218,7 @@ mod tests {
         let expected = Vec::from_iter(names.clone().map(|name| Input::Key(name.into())));
         assert_eq!(Decoder::default().feed(bytes), expected);
         for name in names.skip(1) {
-            assert!(name.parse::<crate::value::Key>().is_ok(), "{name}");
+            assert!(name.parse::<crate::model::Key>().is_ok(), "{name}");
         }
     }
 

@@ -4,10 +4,10 @@ use jiff::Timestamp;
 
 use super::theme::Tone;
 use crate::core::Context;
-use crate::envelope::Prompt;
-use crate::fleet::topology::Window;
+use crate::core::topology::WindowNode;
+use crate::model::PaneId;
+use crate::status::Prompt;
 use crate::task::Card;
-use crate::tmux::PaneId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -69,7 +69,7 @@ pub struct Item {
     /// Its live pane, or the active one of its several.
     pub pane: Option<PaneId>,
     /// The window that stands for it, if that is more than the pane.
-    pub window: Option<Window>,
+    pub window: Option<WindowNode>,
 }
 
 impl Item {

@@ -3,14 +3,14 @@
 use super::item::Item;
 use super::modal::Modal;
 use super::pager::Pager;
-use crate::core::log::Log;
-use crate::core::peek::Peek;
-use crate::core::send::{Send, Step};
-use crate::core::{Context, Request};
-use crate::envelope::{Code, Envelope, Error, Prompt, Result, Status};
-use crate::fleet::mux;
-use crate::fleet::topology::Topology;
-use crate::task;
+use crate::commands;
+use crate::commands::log::Log;
+use crate::commands::send::SendInput;
+use crate::commands::{Request, mux};
+use crate::core::{Context, Step};
+use crate::model::{Error, ErrorKind, Result};
+use crate::reply::OutputText;
+use crate::status::{PaneStatus, Prompt};
 
 type Work = Box<dyn FnOnce(&Context) -> Result<Done> + std::marker::Send>;
 
@@ -51,11 +51,11 @@ impl Job {
     pub fn on(
         item: &Item,
         doing: &str,
-        work: impl FnOnce(Aim<'_>) -> Result<Done> + std::marker::Send + 'static,
+        work: impl FnOnce(JobTarget<'_>) -> Result<Done> + std::marker::Send + 'static,
     ) -> Self {
         let item = item.clone();
         Self::new(format!("{doing} {}", item.title), move |top| {
-            work(Aim::at(top, &item)?)
+            work(JobTarget::at(top, &item)?)
         })
     }
 
@@ -68,7 +68,7 @@ impl Job {
 }
 
 /// How requests reach a row.
-pub struct Aim<'a> {
+pub struct JobTarget<'a> {
     pub item: &'a Item,
     /// For `target`: a terminal's path from the top, or a pane's id in its own layer.
     pub context: Context,
@@ -77,7 +77,7 @@ pub struct Aim<'a> {
     pub layer: Context,
 }
 
-impl<'a> Aim<'a> {
+impl<'a> JobTarget<'a> {
     /// Names and ids are used again, and a form can stay open for a long time.
     pub fn at(top: &Context, item: &'a Item) -> Result<Self> {
         let layer = Context {
@@ -91,7 +91,7 @@ impl<'a> Aim<'a> {
                 (top.clone(), path.clone(), is_same)
             }
             (None, Some(generation)) => {
-                let is_same = layer.endpoint.tmux.survey(&[])?.generation == *generation;
+                let is_same = layer.endpoint.tmux.snapshot(&[])?.generation == *generation;
                 (layer.clone(), pane.unwrap_or_default(), is_same)
             }
             (None, None) => (top.clone(), String::new(), true),
@@ -101,7 +101,7 @@ impl<'a> Aim<'a> {
                 "{} has ended since it was shown; nothing was done",
                 item.title
             );
-            return Err(Error::new(Code::Stale, message));
+            return Err(Error::new(ErrorKind::Stale, message));
         }
         let context = Context {
             repository: item.task.as_ref().map(|task| task.repository.clone()),
@@ -125,56 +125,39 @@ impl<'a> Aim<'a> {
         task.map(|task| task.branch.clone()).unwrap_or_default()
     }
 
-    pub fn send(&self, sequence: Vec<Step>, paste: bool) -> Result<Envelope> {
-        let input = Send {
+    pub fn send(&self, sequence: Vec<Step>, paste: bool) -> Result<()> {
+        let input = SendInput {
             terminal: self.target.clone(),
             sequence,
             paste,
-            ..Send::default()
+            ..SendInput::default()
         };
         let generation = self.item.generation.clone();
         match self.item.terminal {
-            Some(_) => input.execute(&self.context),
-            None => mux::Send { input, generation }.execute(&self.context),
+            Some(_) => input.execute(&self.context).map(drop),
+            None => mux::MuxSend { input, generation }
+                .execute(&self.context)
+                .map(drop),
         }
     }
 
-    /// What it is doing at this moment.
-    pub fn standing(&self) -> Result<(bool, Option<Prompt>)> {
-        if self.item.terminal.is_some() {
-            let peek = Peek {
-                terminal: self.target.clone(),
-                tail: Some(1),
-                ..Peek::default()
-            };
-            let seen = peek.execute(&self.context)?;
-            return Ok((seen.status == Status::Idle, seen.prompt));
-        }
-        let mut survey = self.layer.endpoint.tmux.survey(&[])?;
-        survey
-            .places
-            .retain(|place| Some(&place.pane) == self.item.pane.as_ref());
-        let sessions = Topology::of(&self.layer, &survey)?.sessions.into_iter();
-        let pane = sessions
-            .flat_map(|s| s.windows)
-            .flat_map(|w| w.panes)
-            .next();
-        Ok(pane.map_or((false, None), |pane| {
-            (pane.status == Status::Idle.into(), pane.prompt)
-        }))
+    /// Whether it is idle at this moment, and what it asks.
+    pub fn observe(&self) -> Result<(bool, Option<Prompt>)> {
+        let observed = self.context.target(&self.target)?.open()?.observe()?;
+        Ok((observed.status == PaneStatus::Idle, observed.prompt))
     }
 }
 
 /// The end of what a terminal or a task has printed, which outlives both.
-pub fn logged(top: &Context, item: &Item, bytes: usize) -> Result<Envelope> {
-    let aim = Aim::at(top, item)?;
+pub fn logged(top: &Context, item: &Item, bytes: usize) -> Result<OutputText> {
+    let aim = JobTarget::at(top, item)?;
     if item.terminal.is_none() {
-        let log = task::Log {
+        let log = commands::task::TaskLog {
             branch: aim.branch(),
             all: false,
             max_bytes: Some(bytes),
         };
-        return log.execute(&aim.context);
+        return Ok(log.execute(&aim.context)?.into_body()?.text);
     }
     let log = Log {
         terminal: aim.target,
@@ -183,5 +166,5 @@ pub fn logged(top: &Context, item: &Item, bytes: usize) -> Result<Envelope> {
         range: (bytes > 1 << 16).then(|| "1:end".into()),
         ..Log::default()
     };
-    log.execute(&aim.context)
+    Ok(log.execute(&aim.context)?.into_body()?.text)
 }

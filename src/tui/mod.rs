@@ -30,7 +30,7 @@ use self::session::Session;
 use self::theme::Theme;
 use crate::config::Settings;
 use crate::core::Context;
-use crate::envelope::{Error, Result};
+use crate::model::{Error, Result};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
 

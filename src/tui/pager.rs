@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::field::Field;
 use super::input::Input;
-use crate::picture::Style;
+use crate::text::picture::Style;
 
 const TAB_STOP: usize = 8;
 

@@ -21,16 +21,16 @@ use super::item::Item;
 use super::job::{Done, Job};
 use super::sources::{Inbox, News, Post, Sources};
 use crate::core::{Cancel, Context};
-use crate::platform;
-use crate::tmux::{Tmux, Visit};
+use crate::sys;
+use crate::tmux::Visit;
 
 /// The first frame waits this long for every listing, and each frame for its preview. A frame that
 /// is whole a moment later is better than two.
-const PATIENCE: (Duration, Duration) = (Duration::from_millis(60), Duration::from_millis(25));
+const TIMEOUT: (Duration, Duration) = (Duration::from_millis(60), Duration::from_millis(25));
 /// For what there is no going on without: the terminals at the start, and tidying up at the end.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 /// Escape is a key unless the rest of a sequence follows within this time.
-const ESCAPE_PATIENCE: Duration = Duration::from_millis(30);
+const ESCAPE_TIMEOUT: Duration = Duration::from_millis(30);
 /// A step of a spinner, and the time between frames when only ages change.
 const TICKS: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
 
@@ -90,7 +90,7 @@ impl Session {
             sources,
             unheard: Some([true; 3]),
             watched: None,
-            held: Instant::now() + PATIENCE.0,
+            held: Instant::now() + TIMEOUT.0,
             cancels: BTreeMap::new(),
             visits: BTreeMap::new(),
             status: None,
@@ -107,7 +107,7 @@ impl Session {
             for (visit, thread) in visits.into_values() {
                 while !thread.is_finished() {
                     visit.end();
-                    thread::sleep(PATIENCE.1);
+                    thread::sleep(TIMEOUT.1);
                 }
             }
             ended.send(())
@@ -165,7 +165,7 @@ impl Session {
         let wanted = item.map(|item| (item.key.clone(), panes(item)));
         if wanted != self.watched {
             self.sources.watch(item)?;
-            (self.watched, self.held) = (wanted, Instant::now() + PATIENCE.1);
+            (self.watched, self.held) = (wanted, Instant::now() + TIMEOUT.1);
         }
         Ok(())
     }
@@ -177,7 +177,7 @@ impl Session {
         };
         let lacks_preview = self.watched.is_some() && self.app.shown().is_none();
         if self.unheard.is_some() && began.elapsed() < TICKS.0 {
-            return Ok(Some(PATIENCE.1 / 5));
+            return Ok(Some(TIMEOUT.1 / 5));
         }
         if now < self.held && lacks_preview {
             return Ok(Some(self.held - now));
@@ -204,9 +204,9 @@ impl Session {
         // Keys that come before the first listing would act on an empty tree.
         let is_listening = self.console.is_some() && self.unheard.is_none();
         let sources = [self.inbox.as_fd(), keyboard];
-        let escape = self.decoder.is_undecided().then_some(ESCAPE_PATIENCE);
+        let escape = self.decoder.is_undecided().then_some(ESCAPE_TIMEOUT);
         let timeout = timeout.into_iter().chain(escape).min();
-        let ready = platform::wait_readable(&sources[..1 + usize::from(is_listening)], timeout);
+        let ready = sys::wait_readable(&sources[..1 + usize::from(is_listening)], timeout);
         let mut inputs = Vec::new();
         if ready.get(1) == Some(&true) {
             let mut bytes = [0; 4096];
@@ -216,7 +216,7 @@ impl Session {
                 _ => self.status = Some(128 + SIGHUP as u8),
             }
             self.read_at = Instant::now();
-        } else if self.read_at.elapsed() >= ESCAPE_PATIENCE {
+        } else if self.read_at.elapsed() >= ESCAPE_TIMEOUT {
             inputs.extend(self.decoder.decide());
         }
         inputs.into_iter().for_each(|input| self.app.take(input));
@@ -281,7 +281,7 @@ impl Session {
             Effect::Visit(id, item) => self.visit(id, &item)?,
             Effect::Cancel => self.cancels.clear(),
             Effect::Copy(text) => {
-                let inside = Tmux::around();
+                let inside = crate::tmux::callers_pane().map(|(tmux, ..)| tmux);
                 if let (Some(console), None) = (&self.console, &inside) {
                     console.copy(&text)?;
                 }
@@ -291,7 +291,7 @@ impl Session {
             Effect::Redraw => self.console.iter_mut().for_each(Console::forget),
             Effect::Suspend => {
                 let had_console = self.console.take().is_some();
-                platform::suspend()?;
+                sys::suspend()?;
                 self.console = had_console.then(Console::take).transpose()?;
             }
             Effect::Quit => self.status = Some(0),

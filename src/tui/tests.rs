@@ -14,11 +14,12 @@ use super::input::{Decoder, Input};
 use super::pager::Pager;
 use super::sources::{Listed, Preview, Server, Shown};
 use super::theme::{Depth, Theme};
-use crate::core::{Context, Endpoint};
-use crate::detect::agent::Screen;
-use crate::envelope::{Hints, Prompt, PromptKind, Row, Status};
-use crate::picture::Picture;
+use crate::core::{Context, Endpoint, Row};
+use crate::model::Hints;
+use crate::status::agent::Screen;
+use crate::status::{PaneStatus, Prompt, PromptKind};
 use crate::task::Card;
+use crate::text::picture::Picture;
 use crate::tmux::Tmux;
 
 fn layer(socket: &str) -> Context {
@@ -26,7 +27,7 @@ fn layer(socket: &str) -> Context {
     Context::at(Endpoint::new(tmux, "/nowhere".into()), Hints::default())
 }
 
-fn listed(path: &str, status: Status, command: &str) -> Listed {
+fn listed(path: &str, status: PaneStatus, command: &str) -> Listed {
     let asked = |kind, text: &str| Prompt {
         kind,
         text: text.into(),
@@ -42,7 +43,7 @@ fn listed(path: &str, status: Status, command: &str) -> Listed {
         ..Row::default()
     };
     if command == "codex" {
-        row.details.set("agent", &command);
+        row.agent.name = Some(command.into());
         row.prompt = Some(asked(PromptKind::Open, "Run this command?"));
     }
     Listed {
@@ -87,10 +88,10 @@ fn staged() -> App {
     let mut app = App::new(layer("pairmux"), theme, String::new);
     app.home = Some("/home/me".into());
     app.world.terminals = vec![
-        listed("fix", Status::AwaitingInput, "codex"),
-        listed("fix/tests", Status::Running, "cargo test 日本語"),
-        listed("t10", Status::Dead, ""),
-        listed("t2", Status::AwaitingInput, "sudo make install"),
+        listed("fix", PaneStatus::AwaitingInput, "codex"),
+        listed("fix/tests", PaneStatus::Running, "cargo test 日本語"),
+        listed("t10", PaneStatus::Dead, ""),
+        listed("t2", PaneStatus::AwaitingInput, "sudo make install"),
     ];
     app.world.tasks = vec![Card {
         branch: "fix-login".into(),

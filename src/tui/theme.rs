@@ -3,7 +3,7 @@
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::config;
-use crate::picture::{self, Colour, Underline};
+use crate::text::picture::{self, Colour, Underline};
 
 /// What a colour means. The first sixteen are also the ones that a pane's programs name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

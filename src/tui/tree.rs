@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::item::{Item, Kind, State};
 use super::sources::{Listed, Server};
-use crate::core::{Context, kill};
-use crate::envelope::{Prompt, PromptKind, Status};
-use crate::fleet::events::{detail, is_resting};
-use crate::fleet::topology::{Pane, PaneStatus, Session, Window};
-use crate::task::Card;
+use crate::core::topology::{PaneNode, SessionNode, WindowNode};
+use crate::core::{Context, KILL_NOTE};
+use crate::status::{PaneStatus, Prompt, PromptKind};
+use crate::task::{Card, TaskStatus};
 use crate::tmux::{SESSION, is_view};
 
 /// The latest word of each source.
@@ -73,19 +72,22 @@ fn ended(exit_code: Option<i32>) -> State {
 
 fn terminal(listed: &Listed) -> Item {
     let Listed { row, path, .. } = listed;
-    let agent = detail(row, "agent").map(String::from);
+    let agent = row.agent.name.clone();
     let state = match row.status {
         _ if listed.is_own => State::Idle,
-        Status::AwaitingInput if is_resting(row) => State::Ready,
-        Status::AwaitingInput => State::Asking,
-        Status::Running if agent.is_some() => State::Working,
-        Status::Running => State::Running,
-        Status::Idle => State::Idle,
+        PaneStatus::AwaitingInput if row.agent.is_between_turns() => State::Ready,
+        PaneStatus::AwaitingInput => State::Asking,
+        PaneStatus::Running if agent.is_some() => State::Working,
+        PaneStatus::Running => State::Running,
+        PaneStatus::Idle => State::Idle,
         // A kill is no failure, whatever status it leaves.
-        _ if listed.notes.iter().any(|note| note == kill::NOTE) => State::Ended,
+        _ if listed.notes.iter().any(|note| note == KILL_NOTE) => State::Ended,
         _ => ended(row.exit_code),
     };
-    let pane = listed.pane.clone().filter(|_| row.status != Status::Dead);
+    let pane = listed
+        .pane
+        .clone()
+        .filter(|_| row.status != PaneStatus::Dead);
     let command = row.current_cmd.as_ref().or(listed.program.as_ref());
     Item {
         depth: path.matches('/').count() + 1,
@@ -100,7 +102,7 @@ fn terminal(listed: &Listed) -> Item {
         notes: listed
             .notes
             .iter()
-            .filter(|note| *note != kill::NOTE)
+            .filter(|note| *note != KILL_NOTE)
             .cloned()
             .collect(),
         is_own: listed.is_own,
@@ -125,8 +127,8 @@ fn task(card: &Card, mut family: Vec<Item>, top: &Context) -> Vec<Item> {
             depth: 1,
             state: match card.status {
                 _ if card.question.is_some() => State::Asking,
-                Status::AwaitingInput => State::Ready,
-                Status::Running => State::Running,
+                TaskStatus::AwaitingInput => State::Ready,
+                TaskStatus::Running => State::Running,
                 _ if card.is_starting => State::Running,
                 _ => ended(card.exit_code),
             },
@@ -187,7 +189,7 @@ fn sessions(server: &Server) -> Vec<Item> {
 }
 
 /// A window with one pane is one row.
-fn window(server: &Server, session: &Session, window: &Window) -> Vec<Item> {
+fn window(server: &Server, session: &SessionNode, window: &WindowNode) -> Vec<Item> {
     let title = format!("{}:{}", session.name, window.name);
     let mut rows = Vec::from_iter(window.panes.iter().map(|each| pane(server, &title, each)));
     let active = window.panes.iter().position(|pane| pane.active);
@@ -217,11 +219,11 @@ fn window(server: &Server, session: &Session, window: &Window) -> Vec<Item> {
     rows
 }
 
-fn pane(server: &Server, window: &str, pane: &Pane) -> Item {
+fn pane(server: &Server, window: &str, pane: &PaneNode) -> Item {
     let is_raw = |prompt: &Prompt| prompt.kind == PromptKind::Raw;
     let state = match pane.status {
         _ if pane.own => State::Idle,
-        PaneStatus::AwaitingInput if pane.is_resting => State::Ready,
+        PaneStatus::AwaitingInput if pane.is_between_turns => State::Ready,
         PaneStatus::AwaitingInput if pane.prompt.as_ref().is_some_and(is_raw) => State::Ready,
         PaneStatus::AwaitingInput => State::Asking,
         PaneStatus::Running if pane.agent.is_some() => State::Working,

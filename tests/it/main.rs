@@ -7,6 +7,7 @@ mod cli;
 mod dashboard;
 mod fleet;
 mod install;
+mod layout;
 mod manual;
 mod mcp;
 mod screenshot;

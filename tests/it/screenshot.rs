@@ -238,7 +238,7 @@ fn files_are_private_and_only_a_named_one_is_replaced() {
     let sandbox = Sandbox::with_shell("dash");
     show(&sandbox, "t/inner", "");
     let mine = sandbox.write("cwd/t-inner.png", "mine");
-    insta::assert_snapshot!(sandbox.pm(&["screenshot", "t/inner"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","screenshot":{"columns":20,"height":120,"id":"%0","missing":[],"rows":5,"width":220},"path":"ROOT/cwd/t-inner-2.png"}"#);
+    insta::assert_snapshot!(sandbox.pm(&["screenshot", "t/inner"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","screenshot":{"id":"%0","columns":20,"rows":5,"width":220,"height":120,"missing":[]},"path":"ROOT/cwd/t-inner-2.png"}"#);
     assert_eq!(fs::read(&mine).unwrap(), b"mine");
     sandbox.pm(&["screenshot", "t/inner", "--output", "t-inner.png"]);
     assert!(fs::read(&mine).unwrap().starts_with(b"\x89PNG"));

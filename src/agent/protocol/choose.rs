@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{EFFECT, Halt, Pane, Reading, START_UP, Stroke, read_until};
-use crate::detect::agent::{Dialog, DialogKind, State};
-use crate::envelope::Code;
+use super::{AgentIo, EFFECT, Halt, START_UP, ScreenReading, Stroke, read_until};
+use crate::model::ErrorKind;
+use crate::status::agent::{Dialog, DialogKind, State};
 
 /// Claude Code ignores a key that comes as its dialog opens.
 const SETTLE: Duration = Duration::from_millis(300);
@@ -23,22 +23,22 @@ pub enum Pick {
 
 /// Returns the reading that shows the answer's effect.
 pub fn choose(
-    pane: &mut impl Pane,
+    pane: &mut impl AgentIo,
     pick: Pick,
     fingerprint: Option<&str>,
-) -> Result<Reading, Halt> {
+) -> Result<ScreenReading, Halt> {
     pane.claim()?;
     let outcome = answer(pane, pick, fingerprint);
     pane.release();
     outcome
 }
 
-fn is_known(reading: &Reading) -> bool {
+fn is_known(reading: &ScreenReading) -> bool {
     reading.screen.state != State::Unknown
 }
 
 /// The dialog on the screen, if it is still `meant` and would get the next key.
-fn same<'a>(reading: &'a Reading, meant: &Dialog) -> Option<&'a Dialog> {
+fn same<'a>(reading: &'a ScreenReading, meant: &Dialog) -> Option<&'a Dialog> {
     let shown = reading
         .screen
         .dialog
@@ -47,18 +47,22 @@ fn same<'a>(reading: &'a Reading, meant: &Dialog) -> Option<&'a Dialog> {
     shown.filter(|shown| shown.fingerprint == meant.fingerprint && !shown.is_typing)
 }
 
-fn answer(pane: &mut impl Pane, pick: Pick, fingerprint: Option<&str>) -> Result<Reading, Halt> {
+fn answer(
+    pane: &mut impl AgentIo,
+    pick: Pick,
+    fingerprint: Option<&str>,
+) -> Result<ScreenReading, Halt> {
     let (first, _) = read_until(pane, pane.now() + REDRAW, Duration::ZERO, is_known)?;
     let (meant, index) = match check(&first, pick, fingerprint) {
         Ok(found) => found,
-        Err((code, why)) => return Err(first.refuse(code, why)),
+        Err((kind, why)) => return Err(first.refuse(kind, why)),
     };
     let mut seen = await_mark(pane, &meant, None)?;
     let number = meant.options.get(index).and_then(|option| option.number);
     let digit = number
         .filter(|_| pick != Pick::Trust)
         .map(|number| number as u8);
-    let mark = |reading: &Reading| same(reading, &meant).and_then(Dialog::marked);
+    let mark = |reading: &ScreenReading| same(reading, &meant).and_then(Dialog::marked);
     let was_marked = mark(&seen) == Some(index);
     match digit {
         Some(digit) if !meant.needs_enter => pane.press(Stroke::Digit(digit))?,
@@ -72,7 +76,7 @@ fn answer(pane: &mut impl Pane, pick: Pick, fingerprint: Option<&str>) -> Result
                 seen = match await_mark(pane, &meant, Some(at)) {
                     // The digit was enough after all.
                     Err(Halt::Refused(refusal))
-                        if digit.is_some() && refusal.code == Code::Stale =>
+                        if digit.is_some() && refusal.kind == ErrorKind::Stale =>
                     {
                         return confirm(pane, &meant, None);
                     }
@@ -80,7 +84,7 @@ fn answer(pane: &mut impl Pane, pick: Pick, fingerprint: Option<&str>) -> Result
                 };
             }
             if !meant.options.is_empty() && mark(&seen) != Some(index) {
-                return Err(seen.refuse(Code::Unsafe, "the mark did not reach the option"));
+                return Err(seen.refuse(ErrorKind::Unsafe, "the mark did not reach the option"));
             }
             pane.press(Stroke::Enter)?;
         }
@@ -90,40 +94,40 @@ fn answer(pane: &mut impl Pane, pick: Pick, fingerprint: Option<&str>) -> Result
 
 /// The dialog and the index of the option, if the screen permits that answer.
 fn check(
-    reading: &Reading,
+    reading: &ScreenReading,
     pick: Pick,
     fingerprint: Option<&str>,
-) -> Result<(Dialog, usize), (Code, String)> {
-    let refuse = |code, why: &str| Err((code, why.into()));
+) -> Result<(Dialog, usize), (ErrorKind, String)> {
+    let refuse = |kind, why: &str| Err((kind, why.into()));
     let dialog = match (&reading.screen.dialog, reading.screen.state) {
         (Some(dialog), _) => dialog,
-        (None, State::Unknown) => return refuse(Code::Unsafe, reading.screen.reason),
+        (None, State::Unknown) => return refuse(ErrorKind::Unsafe, reading.screen.reason),
         (None, _) if fingerprint.is_some() => {
-            return refuse(Code::Stale, "no dialog is open any more");
+            return refuse(ErrorKind::Stale, "no dialog is open any more");
         }
-        (None, _) => return refuse(Code::Unsafe, "no dialog is open"),
+        (None, _) => return refuse(ErrorKind::Unsafe, "no dialog is open"),
     };
     if fingerprint.is_some_and(|fingerprint| fingerprint != dialog.fingerprint) {
         return refuse(
-            Code::Stale,
+            ErrorKind::Stale,
             "the dialog is not the one with that fingerprint",
         );
     }
     if reading.screen.draft.is_some() {
         return refuse(
-            Code::Unsafe,
+            ErrorKind::Unsafe,
             "the dialog stands over a live message box, which would take the key",
         );
     }
     if dialog.is_typing {
         return refuse(
-            Code::Unsafe,
+            ErrorKind::Unsafe,
             "a text field has the keyboard, and would take the key",
         );
     }
     let index = match pick {
         Pick::Trust => dialog.trusting.ok_or((
-            Code::Unsafe,
+            ErrorKind::Unsafe,
             "the dialog is not the folder-trust menu".into(),
         ))?,
         Pick::Number(1) if dialog.options.is_empty() => 0,
@@ -132,32 +136,46 @@ fn check(
                 .options
                 .iter()
                 .position(|option| option.number == Some(number));
-            found.ok_or((Code::Unsafe, format!("the dialog shows no option {number}")))?
+            found.ok_or((
+                ErrorKind::Unsafe,
+                format!("the dialog shows no option {number}"),
+            ))?
         }
-        Pick::Number(_) => return refuse(Code::Unsafe, "only the options from 1 to 9 have a key"),
+        Pick::Number(_) => {
+            return refuse(ErrorKind::Unsafe, "only the options from 1 to 9 have a key");
+        }
     };
     Ok((dialog.clone(), index))
 }
 
 /// Waits until the dialog has stood for a moment, with its mark anywhere but `from`.
-fn await_mark(pane: &mut impl Pane, meant: &Dialog, from: Option<usize>) -> Result<Reading, Halt> {
-    let has_moved =
-        |r: &Reading| same(r, meant).is_some_and(|shown| from.is_none() || shown.marked() != from);
-    let is_decided = |r: &Reading| has_moved(r) || (is_known(r) && same(r, meant).is_none());
+fn await_mark(
+    pane: &mut impl AgentIo,
+    meant: &Dialog,
+    from: Option<usize>,
+) -> Result<ScreenReading, Halt> {
+    let has_moved = |r: &ScreenReading| {
+        same(r, meant).is_some_and(|shown| from.is_none() || shown.marked() != from)
+    };
+    let is_decided = |r: &ScreenReading| has_moved(r) || (is_known(r) && same(r, meant).is_none());
     let (seen, _) = read_until(pane, pane.now() + EFFECT, SETTLE, is_decided)?;
     match (has_moved(&seen), same(&seen, meant).is_some()) {
         (true, _) => Ok(seen),
-        (false, true) => Err(seen.refuse(Code::Unsafe, "the mark did not move")),
+        (false, true) => Err(seen.refuse(ErrorKind::Unsafe, "the mark did not move")),
         (false, false) => Err(seen.refuse(
-            Code::Stale,
+            ErrorKind::Stale,
             "the dialog changed before it could be answered",
         )),
     }
 }
 
 /// Waits for the dialog to go, or for the option at `field` to turn out to be a text field.
-fn confirm(pane: &mut impl Pane, meant: &Dialog, field: Option<usize>) -> Result<Reading, Halt> {
-    let has_effect = |reading: &Reading| match &reading.screen.dialog {
+fn confirm(
+    pane: &mut impl AgentIo,
+    meant: &Dialog,
+    field: Option<usize>,
+) -> Result<ScreenReading, Halt> {
+    let has_effect = |reading: &ScreenReading| match &reading.screen.dialog {
         Some(shown) if shown.fingerprint == meant.fingerprint => {
             shown.is_typing && shown.marked() == field
         }

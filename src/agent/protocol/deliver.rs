@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    EFFECT, Halt, Holder, Message, POLL, Pane, Reading, SLOW_POLL, START_UP, Streak, Stroke,
-    read_until,
+    AgentIo, EFFECT, Halt, Holder, Message, POLL, SLOW_POLL, START_UP, ScreenReading, Streak,
+    Stroke, read_until,
 };
-use crate::detect::agent::State;
-use crate::envelope::Code;
 use crate::journal::Activity;
+use crate::model::ErrorKind;
+use crate::status::agent::State;
 
 /// An agent looks idle for a moment between two steps of its work.
 const STEADY: Duration = Duration::from_millis(120);
@@ -19,7 +19,7 @@ const STEADY_AGAINST_HOOK: Duration = Duration::from_millis(1500);
 /// A draft hides its sign of work, so the whole screen has to stand still.
 const STEADY_WITH_DRAFT: Duration = Duration::from_secs(3);
 /// How long a screen may stay unknown, unless an agent is starting.
-const UNKNOWN_PATIENCE: Duration = Duration::from_secs(2);
+const UNKNOWN_TIMEOUT: Duration = Duration::from_secs(2);
 /// An Enter that comes sooner after the text is taken for part of the paste.
 const ENTER_GAP: Duration = Duration::from_millis(200);
 /// The most and the least time for typing, whatever the caller's deadline leaves.
@@ -33,7 +33,7 @@ const ERASERS: [Stroke<'_>; 3] = [Stroke::EraseBack, Stroke::Backspace, Stroke::
 const TAKE_OFF: Duration = Duration::from_secs(2);
 
 /// A message, and how to go about it.
-pub struct Delivery<'a> {
+pub struct Submission<'a> {
     pub message: &'a Message,
     pub may_clear: bool,
     /// This process of the agent has had no message from us yet.
@@ -43,27 +43,30 @@ pub struct Delivery<'a> {
 }
 
 /// Returns the reading that shows the message to have been submitted.
-pub fn deliver(pane: &mut impl Pane, delivery: &Delivery<'_>) -> Result<Reading, Halt> {
+pub fn deliver(
+    pane: &mut impl AgentIo,
+    submission: &Submission<'_>,
+) -> Result<ScreenReading, Halt> {
     let ready = loop {
         // Unclaimed meanwhile, so that others can interrupt the agent.
-        let seen = delivery.await_box(pane)?;
+        let seen = submission.await_box(pane)?;
         pane.claim()?;
         let again = pane.read()?;
         if again.screen == seen.screen {
             break again;
         }
         pane.release();
-        if pane.now() >= delivery.deadline {
-            return Err(again.refuse(Code::Unsafe, "the screen kept changing"));
+        if pane.now() >= submission.deadline {
+            return Err(again.refuse(ErrorKind::Unsafe, "the screen kept changing"));
         }
     };
-    let outcome = delivery.submit(pane, ready);
+    let outcome = submission.submit(pane, ready);
     pane.release();
     outcome
 }
 
-impl Delivery<'_> {
-    fn await_box(&self, pane: &mut impl Pane) -> Result<Reading, Halt> {
+impl Submission<'_> {
+    fn await_box(&self, pane: &mut impl AgentIo) -> Result<ScreenReading, Halt> {
         let (mut idle, mut unknown, mut digest) = (Streak::default(), Streak::default(), None);
         loop {
             let (reading, now) = (pane.read()?, pane.now());
@@ -85,7 +88,7 @@ impl Delivery<'_> {
             let patience = if may_be_starting {
                 START_UP
             } else {
-                UNKNOWN_PATIENCE
+                UNKNOWN_TIMEOUT
             };
             let why = match screen.state {
                 State::Idle if idle_for >= Some(steady) => return Ok(reading),
@@ -101,7 +104,7 @@ impl Delivery<'_> {
                 _ => None,
             };
             if let Some(why) = why {
-                return Err(reading.refuse(Code::Unsafe, why));
+                return Err(reading.refuse(ErrorKind::Unsafe, why));
             }
             pane.pause(if screen.state == State::Idle {
                 POLL
@@ -111,34 +114,34 @@ impl Delivery<'_> {
         }
     }
 
-    fn submit(&self, pane: &mut impl Pane, ready: Reading) -> Result<Reading, Halt> {
+    fn submit(&self, pane: &mut impl AgentIo, ready: ScreenReading) -> Result<ScreenReading, Halt> {
         let message = self.message;
         if message.has_tab() && ready.screen.agent.is_some_and(|agent| !agent.keeps_tabs) {
             let why =
                 "this agent turns tabs into spaces; use spaces, or name a file for it to read";
-            return Err(ready.refuse(Code::BadArgs, why));
+            return Err(ready.refuse(ErrorKind::BadArgs, why));
         }
         if ready.screen.has_draft() && !self.may_clear {
-            return Err(ready.refuse(Code::Unsafe, "the message box holds someone's draft"));
+            return Err(ready.refuse(ErrorKind::Unsafe, "the message box holds someone's draft"));
         }
         let left = self.deadline.saturating_duration_since(pane.now());
         let extra = PER_BYTE * message.len() as u32;
         let deadline = pane.now() + left.clamp(TYPING.1, TYPING.0) + extra;
         let (cleared, is_empty) = erase(pane, ready, deadline)?;
         if !is_empty {
-            return Err(cleared.refuse(Code::Unsafe, "the draft could not be erased"));
+            return Err(cleared.refuse(ErrorKind::Unsafe, "the draft could not be erased"));
         }
         pane.press(Stroke::Paste(&message.pasted()))?;
-        let is_ours = |reading: &Reading| {
+        let is_ours = |reading: &ScreenReading| {
             matches!(reading.screen.state, State::Idle | State::Unknown)
                 && message.is_in(&reading.screen)
         };
         // Someone else may have started a turn that our text now hides.
-        let is_free = |r: &Reading| {
+        let is_free = |r: &ScreenReading| {
             is_ours(r) && !(r.reported == Some(Activity::Working) && r.reported != cleared.reported)
         };
         let is_decided =
-            |reading: &Reading| is_free(reading) || reading.screen.state == State::Dialog;
+            |reading: &ScreenReading| is_free(reading) || reading.screen.state == State::Dialog;
         let (mut typed, _) = read_until(pane, deadline, Duration::ZERO, is_decided)?;
         if is_free(&typed) {
             (typed, _) = read_until(pane, deadline, ENTER_GAP, is_decided)?;
@@ -150,10 +153,10 @@ impl Delivery<'_> {
                 _ => "the message box did not show exactly the message",
             };
             let (last, remark) = self.withdraw(pane, typed)?;
-            return Err(last.refuse(Code::Unsafe, format!("{why}; {remark}")));
+            return Err(last.refuse(ErrorKind::Unsafe, format!("{why}; {remark}")));
         }
         pane.press(Stroke::Enter)?;
-        let has_left = |reading: &Reading| match reading.screen.state {
+        let has_left = |reading: &ScreenReading| match reading.screen.state {
             State::Unknown if message.is_command => !message.is_in(&reading.screen),
             State::Unknown => reading.turn.is_some(),
             // Someone may already be typing the next one.
@@ -172,7 +175,7 @@ impl Delivery<'_> {
                 "Enter was pressed, but the message was not seen to leave the box; {remark}"
             )));
         }
-        let is_off = |reading: &Reading| {
+        let is_off = |reading: &ScreenReading| {
             matches!(reading.screen.state, State::Working | State::Dialog) || reading.turn.is_some()
         };
         if message.is_command || is_off(&submitted) {
@@ -184,9 +187,9 @@ impl Delivery<'_> {
     /// Erases the box if it holds exactly our text, and says what is left.
     fn withdraw(
         &self,
-        pane: &mut impl Pane,
-        seen: Reading,
-    ) -> Result<(Reading, &'static str), Halt> {
+        pane: &mut impl AgentIo,
+        seen: ScreenReading,
+    ) -> Result<(ScreenReading, &'static str), Halt> {
         let is_ours = seen.screen.state == State::Idle && self.message.is_in(&seen.screen);
         let (last, is_erased) = match is_ours {
             true => erase(pane, seen, pane.now() + TYPING.1)?,
@@ -205,10 +208,10 @@ impl Delivery<'_> {
 
 /// Empties an idle box. No key erases all of a draft, so the box is read between keys.
 fn erase(
-    pane: &mut impl Pane,
-    mut seen: Reading,
+    pane: &mut impl AgentIo,
+    mut seen: ScreenReading,
     deadline: Instant,
-) -> Result<(Reading, bool), Halt> {
+) -> Result<(ScreenReading, bool), Halt> {
     let mut misses = 0;
     while seen.screen.state == State::Idle && seen.screen.has_draft() && pane.now() < deadline {
         pane.press(ERASERS[misses % ERASERS.len()])?;

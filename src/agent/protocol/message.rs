@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::detect::agent::Screen;
-use crate::envelope::{Error, Result};
+use crate::model::{Error, ErrorKind, Result};
+use crate::status::agent::Screen;
 
 /// Words that Claude Code takes for `/exit`.
 const EXITS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
@@ -47,7 +47,7 @@ impl Message {
         let is_command = text.starts_with(['/', '!']) || EXITS.contains(&text.as_str());
         if is_command && !may_be_command {
             return Err(Error::new(
-                crate::envelope::Code::Unsafe,
+                ErrorKind::Unsafe,
                 "the agent would run this message as a command of its own or of a shell",
             )
             .with_hint("start it with another word, or add --command if that is meant"));

@@ -6,23 +6,23 @@
 
 mod choose;
 mod deliver;
-mod follow;
 mod message;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 pub use choose::{Pick, choose};
-pub use deliver::{Delivery, deliver};
-pub use follow::{Ending, follow};
+pub use deliver::{Submission, deliver};
 pub use message::Message;
+pub use turn::{TurnOutcome, await_turn_end};
 
 use std::time::{Duration, Instant};
 
-use crate::detect::agent::Screen;
-use crate::envelope::{Code, Error};
 use crate::journal::{Activity, TurnEnd};
+use crate::model::{Error, ErrorKind};
+use crate::status::agent::Screen;
 
 /// The pause between readings while a key's effect is awaited.
 const POLL: Duration = Duration::from_millis(40);
@@ -34,10 +34,10 @@ const EFFECT: Duration = Duration::from_secs(5);
 const START_UP: Duration = Duration::from_secs(30);
 
 /// What the protocol needs of the world.
-pub trait Pane {
-    fn read(&mut self) -> Result<Reading, Error>;
+pub trait AgentIo {
+    fn read(&mut self) -> Result<ScreenReading, Error>;
     fn press(&mut self, stroke: Stroke<'_>) -> Result<(), Error>;
-    /// Keeps other callers from typing, until [`Pane::release`].
+    /// Keeps other callers from typing, until [`AgentIo::release`].
     fn claim(&mut self) -> Result<(), Error>;
     fn release(&mut self);
     /// May return early.
@@ -47,7 +47,7 @@ pub trait Pane {
 
 /// One look at a pane.
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct ScreenReading {
     /// Unknown, whatever is shown, unless keys would go to the program that shows it.
     pub screen: Screen,
     /// Changes when anything on the screen does.
@@ -95,7 +95,7 @@ pub enum Halt {
 /// A check that failed.
 #[derive(Debug)]
 pub struct Refusal {
-    pub code: Code,
+    pub kind: ErrorKind,
     pub why: String,
     pub screen: Screen,
     /// The key that commits had been pressed, and may yet take effect.
@@ -108,15 +108,15 @@ impl From<Error> for Halt {
     }
 }
 
-impl Reading {
-    fn refuse(self, code: Code, why: impl Into<String>) -> Halt {
-        let code = if self.holder == Holder::Nobody {
-            Code::Dead
+impl ScreenReading {
+    fn refuse(self, kind: ErrorKind, why: impl Into<String>) -> Halt {
+        let kind = if self.holder == Holder::Nobody {
+            ErrorKind::Dead
         } else {
-            code
+            kind
         };
         Halt::Refused(Box::new(Refusal {
-            code,
+            kind,
             why: why.into(),
             screen: self.screen,
             is_committed: false,
@@ -124,7 +124,7 @@ impl Reading {
     }
 
     fn unconfirmed(self, why: impl Into<String>) -> Halt {
-        let mut halt = self.refuse(Code::Unsafe, why);
+        let mut halt = self.refuse(ErrorKind::Unsafe, why);
         if let Halt::Refused(refusal) = &mut halt {
             refusal.is_committed = true;
         }
@@ -159,11 +159,11 @@ impl Streak {
 /// Reads until `holds` has been true for `steady`, or it is too late. Returns the last reading, and
 /// whether it held.
 fn read_until(
-    pane: &mut impl Pane,
+    pane: &mut impl AgentIo,
     deadline: Instant,
     steady: Duration,
-    mut holds: impl FnMut(&Reading) -> bool,
-) -> Result<(Reading, bool), Error> {
+    mut holds: impl FnMut(&ScreenReading) -> bool,
+) -> Result<(ScreenReading, bool), Error> {
     let mut streak = Streak::default();
     loop {
         let reading = pane.read()?;

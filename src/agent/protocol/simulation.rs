@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::{Holder, Pane, Reading, Stroke};
-use crate::detect::agent::{Choice, Dialog, DialogKind, Screen, State};
-use crate::envelope::Result;
+use super::{AgentIo, Holder, ScreenReading, Stroke};
+use crate::model::Result;
+use crate::status::agent::{Choice, Dialog, DialogKind, Screen, State};
 
 /// The most by which a redraw lags, in milliseconds.
 const LAG: u64 = 120;
@@ -218,16 +218,16 @@ impl World {
     }
 }
 
-impl Pane for World {
-    fn read(&mut self) -> Result<Reading> {
+impl AgentIo for World {
+    fn read(&mut self) -> Result<ScreenReading> {
         self.jitter();
         let screen = self.shown.clone();
         self.permit = Some(screen.clone());
         self.jitter();
-        Ok(Reading {
+        Ok(ScreenReading {
             screen,
             holder: Holder::Other,
-            ..Reading::default()
+            ..ScreenReading::default()
         })
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::simulation::{Doing, Menu, OPTIONS, World};
 use super::*;
+use crate::agent::{Message, Pick, TurnOutcome};
 
 const SEEDS: u64 = 2000;
 const TEXT: &str = "yes 1\nand more";
@@ -35,7 +36,7 @@ fn tell(world: &mut World, may_clear: bool, patience: u64) -> &'static str {
     let deadline = world.now() + Duration::from_millis(patience);
     outcome(&deliver(
         world,
-        &Delivery {
+        &Submission {
             message: &message,
             may_clear,
             is_first: false,
@@ -151,11 +152,11 @@ fn following_a_turn_ends_as_the_turn_does() {
         world.start_turn();
         world.draw();
         let deadline = world.now() + Duration::from_secs(60);
-        let (ending, _) = follow(&mut world, deadline).unwrap();
+        let (ending, _) = await_turn_end(&mut world, deadline).unwrap();
         let expected = if world.doing == Doing::Idle {
-            Ending::Finished
+            TurnOutcome::Finished
         } else {
-            Ending::Asking
+            TurnOutcome::Asking
         };
         assert!(!matches!(world.doing, Doing::Working { .. }), "seed {seed}");
         assert_eq!((ending, world.keys), (expected, 0), "seed {seed}");

@@ -8,8 +8,9 @@ use std::ffi::OsString;
 use clap::{Arg, ArgAction};
 
 use self::values::Offer;
-use super::{Outcome, reference};
-use crate::envelope::one_line;
+use super::reference;
+use crate::commands::Printed;
+use crate::text::one_line;
 
 pub const COMMAND: &str = "__complete";
 /// Exit statuses that leave the job to the shell.
@@ -44,18 +45,18 @@ impl Completions {
 }
 
 /// `words` are as typed, quotes and all. The last is the one to complete.
-pub(super) fn complete(words: &[OsString]) -> Outcome {
+pub(super) fn complete(words: &[OsString]) -> Printed {
     let words = Vec::from_iter(words.iter().map(|word| unquoted(&word.to_string_lossy())));
     let Some((current, before)) = words.split_last() else {
-        return Outcome::Exit(0);
+        return Printed::Exit(0);
     };
     let root = reference::definition();
     let mut position = Position::new(&root);
     before.iter().for_each(|word| position.pass(word));
     let (kept, offer) = position.offer(current);
     let candidates = match offer {
-        Offer::Files => return Outcome::Exit(FILES),
-        Offer::Directories => return Outcome::Exit(DIRECTORIES),
+        Offer::Files => return Printed::Exit(FILES),
+        Offer::Directories => return Printed::Exit(DIRECTORIES),
         Offer::Words(candidates) => candidates,
     };
     let lines = candidates
@@ -63,7 +64,7 @@ pub(super) fn complete(words: &[OsString]) -> Outcome {
         .map(|(word, about)| (format!("{kept}{word}"), one_line(&about)))
         .filter(|(word, _)| word.starts_with(current) && !word.contains(char::is_control))
         .map(|(word, about)| format!("{}\n", format!("{word}\t{about}").trim_end_matches('\t')));
-    Outcome::Text(lines.collect(), 0)
+    Printed::Text(lines.collect(), 0)
 }
 
 /// A word without the shell's quoting, which may still be open.
@@ -194,16 +195,16 @@ impl<'a> Position<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::quote;
+    use crate::model::quote;
     use proptest::prelude::*;
 
     fn offered(line: &str) -> String {
         match complete(&Vec::from_iter(line.split(' ').map(OsString::from))) {
-            Outcome::Text(text, _) => {
+            Printed::Text(text, _) => {
                 Vec::from_iter(text.lines().filter_map(|line| line.split('\t').next())).join(" ")
             }
-            Outcome::Exit(status) => format!("status {status}"),
-            Outcome::Reply(_) => unreachable!(),
+            Printed::Exit(status) => format!("status {status}"),
+            Printed::Reply(_) => unreachable!(),
         }
     }
 

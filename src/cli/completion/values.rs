@@ -2,9 +2,10 @@
 
 use clap::{Arg, ValueHint};
 
-use crate::core::ls::Ls;
-use crate::core::{Context, Request, skill};
-use crate::detect::agent::Agent;
+use crate::commands::ls::Ls;
+use crate::commands::{Request, skill};
+use crate::core::Context;
+use crate::status::agent::Agent;
 use crate::task;
 
 /// A word, and what it stands for.
@@ -59,7 +60,7 @@ fn plain<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Candidate> {
 /// The layers below are looked into once a path has been begun.
 fn terminals(context: &Context, begun: &str) -> Option<Vec<Candidate>> {
     let tree = begun.contains('/');
-    let rows = Ls { tree }.execute(context).ok()?.terminals;
+    let rows = Ls { tree }.execute(context).ok()?.body.terminals;
     let rows = rows
         .iter()
         .map(|row| (row.label().into(), row.status.to_string()));
@@ -69,7 +70,13 @@ fn terminals(context: &Context, begun: &str) -> Option<Vec<Candidate>> {
 /// Sessions, windows and panes whose ids start with one of `sigils`, and sessions by name too.
 fn places(context: &Context, sigils: &str) -> Option<Vec<Candidate>> {
     let mut found = Vec::new();
-    for place in context.endpoint.tmux.survey(&[]).ok()?.panes(|_| true) {
+    for place in context
+        .endpoint
+        .tmux
+        .snapshot(&[])
+        .ok()?
+        .distinct_panes(|_| true)
+    {
         let window = format!("{}:{}", place.session_name, place.window_name);
         let pane = format!("{} in {window}", place.command);
         let named = [

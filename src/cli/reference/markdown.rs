@@ -55,13 +55,5 @@ fn page() -> String {
 
 #[test]
 fn the_manuals_reference_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, page()).unwrap();
-    }
-    let is_current = std::fs::read_to_string(path).unwrap() == page();
-    assert!(
-        is_current,
-        "docs/commands.md is out of date: UPDATE_DOCS=1 cargo test --lib reference"
-    );
+    crate::assert_generated("docs/commands.md", &page());
 }

@@ -8,13 +8,13 @@ pub use man::page as man_page;
 
 use clap::{Arg, ArgAction};
 
-use super::commands::SECTIONS;
 use super::help;
+use super::sections::SECTIONS;
 
 /// The flags of every command, and the commands. No call is parsed with this.
 pub fn definition() -> clap::Command {
     let flag = |name: &'static str, about: &'static str| Arg::new(name).long(name).help(about);
-    let commands = SECTIONS.iter().flat_map(|section| section.commands);
+    let commands = SECTIONS.iter().flat_map(|section| section.commands());
     clap::Command::new("pairmux")
         .arg(flag("json", "Reply with one line of JSON").action(ArgAction::SetTrue))
         .arg(
@@ -31,7 +31,7 @@ pub fn definition() -> clap::Command {
 }
 
 /// A command that can be called.
-struct Entry {
+struct Page {
     name: String,
     synopsis: String,
     paragraphs: Vec<String>,
@@ -39,9 +39,9 @@ struct Entry {
 }
 
 /// Each section's heading, with its commands. A group's members stand in its place.
-fn sections() -> impl Iterator<Item = (&'static str, Vec<Entry>)> {
+fn sections() -> impl Iterator<Item = (&'static str, Vec<Page>)> {
     SECTIONS.iter().map(|section| {
-        let commands = section.commands.iter().map(|command| command.definition());
+        let commands = section.commands().map(|command| command.definition());
         (
             section.heading,
             commands.flat_map(|command| entries("", &command)).collect(),
@@ -49,7 +49,7 @@ fn sections() -> impl Iterator<Item = (&'static str, Vec<Entry>)> {
     })
 }
 
-fn entries(group: &str, command: &clap::Command) -> Vec<Entry> {
+fn entries(group: &str, command: &clap::Command) -> Vec<Page> {
     let name = format!("{group}{}", command.get_name());
     if command.has_subcommands() {
         let members = command.get_subcommands();
@@ -60,7 +60,7 @@ fn entries(group: &str, command: &clap::Command) -> Vec<Entry> {
     let about = command.get_long_about().or(command.get_about());
     let about = about.cloned().unwrap_or_default().to_string();
     let sentence = |text: &str| format!("{}.", text.trim_end_matches('.'));
-    vec![Entry {
+    vec![Page {
         synopsis: help::synopsis(command.clone().bin_name(format!("pairmux {name}"))),
         paragraphs: about.split("\n\n").map(sentence).collect(),
         arguments: arguments(command.clone()),

@@ -13,7 +13,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use self::lines::{Backward, forward};
-use super::{Event, Kind, open_if_present, private_file};
+use super::{Event, Kind, open_if_present};
+use crate::sys::private_file;
 
 /// Below this many bytes, reading on is quicker than bisecting further.
 const BISECTION_FLOOR: u64 = 4096;
@@ -52,7 +53,7 @@ impl Command {
 
 /// What the end of the index says about the present.
 #[derive(Clone, Debug, Default)]
-pub struct Recent {
+pub struct IndexTail {
     /// The size of the index when it was read.
     pub len: u64,
     /// The newest command.
@@ -67,7 +68,7 @@ pub struct Recent {
     commands_end: u64,
 }
 
-impl Recent {
+impl IndexTail {
     pub fn next_id(&self) -> u64 {
         self.latest
             .as_ref()
@@ -102,7 +103,7 @@ impl Index {
     }
 
     /// Appends a `sent` that lets readers jump over the run of sends that it ends.
-    pub fn append_sent(&self, sent: Event, seen: &Recent) -> anyhow::Result<()> {
+    pub fn append_sent(&self, sent: Event, seen: &IndexTail) -> anyhow::Result<()> {
         let skip_to = |len| (len == seen.len).then_some(seen.commands_end);
         let event = |len| Event {
             skip_to: skip_to(len),
@@ -114,7 +115,7 @@ impl Index {
     /// Records that a pending command's result was handed over, unless that is on record.
     pub fn append_reported(&self, id: u64) -> anyhow::Result<()> {
         self.append_with(|_| {
-            let recent = self.recent()?;
+            let recent = self.tail()?;
             let unclaimed = recent.pending().any(|c| c.id() == id && !c.reported);
             Ok(unclaimed.then(|| Event {
                 cmd_id: id,
@@ -130,7 +131,7 @@ impl Index {
     ) -> anyhow::Result<()> {
         let append = || -> anyhow::Result<()> {
             let mut file = private_file().read(true).append(true).open(&self.path)?;
-            fs4::FileExt::lock(&file)?;
+            file.lock()?;
             let len = file.metadata()?.len();
             let Some(event) = decide(len)? else {
                 return Ok(());
@@ -157,11 +158,11 @@ impl Index {
         answer.with_context(|| format!("cannot read {}", self.path.display()))
     }
 
-    pub fn recent(&self) -> anyhow::Result<Recent> {
+    pub fn tail(&self) -> anyhow::Result<IndexTail> {
         self.read(|file, len| {
-            let mut recent = Recent {
+            let mut recent = IndexTail {
                 len,
-                ..Recent::default()
+                ..IndexTail::default()
             };
             let (mut lines, mut later, mut notes_seen) = (Backward::new(file, len), vec![], false);
             while let Some((end, event)) = lines.next_event()? {

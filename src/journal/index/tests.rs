@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::journal::{Command, Event, Index, Kind};
+use crate::sys::private_file;
 
 fn scratch() -> (tempfile::TempDir, Index) {
     let dir = tempfile::tempdir().unwrap();
@@ -34,7 +36,7 @@ fn a_torn_line_costs_only_itself() {
         b"{\"ts\":\"2026-01-02T03:04:05Z\",\"type\":\"note\",\"text\":\"glued\"}\n",
     );
     write_raw(&index, b"{\"type\":\"from_the_future\",\"x\":[1]}\n");
-    assert_eq!(index.recent().unwrap().unseen, ["ours", "glued"]);
+    assert_eq!(index.tail().unwrap().unseen, ["ours", "glued"]);
 }
 
 #[test]
@@ -43,7 +45,7 @@ fn a_report_is_recorded_once() {
     index.append(&about(Kind::CmdStart, 1)).unwrap();
     index.append_reported(1).unwrap();
     index.append_reported(1).unwrap();
-    assert!(index.recent().unwrap().latest.unwrap().reported);
+    assert!(index.tail().unwrap().latest.unwrap().reported);
     assert_eq!(index.since(0).unwrap().0.len(), 2);
 }
 
@@ -57,7 +59,7 @@ fn the_outer_command_stays_pending_behind_nested_ones() {
         index.append(&start).unwrap();
         index.append(&about(Kind::CmdEnd, id)).unwrap();
     }
-    let pending = || Vec::from_iter(index.recent().unwrap().pending().map(Command::id));
+    let pending = || Vec::from_iter(index.tail().unwrap().pending().map(Command::id));
     assert_eq!(pending(), [1]);
     index.append(&about(Kind::CmdEnd, 1)).unwrap();
     assert!(pending().is_empty());
@@ -91,12 +93,12 @@ proptest! {
                     unseen.push(text);
                 }
                 3 => {
-                    index.append_sent(Event::now(Kind::Sent), &index.recent().unwrap()).unwrap();
+                    index.append_sent(Event::now(Kind::Sent), &index.tail().unwrap()).unwrap();
                     unseen.clear();
                 }
                 _ => write_raw(&index, text.as_bytes()),
             }
-            let recent = index.recent().unwrap();
+            let recent = index.tail().unwrap();
             prop_assert_eq!(recent.next_id(), ended.len() as u64 + 1);
             prop_assert_eq!(recent.pending().count(), usize::from(ended.last() == Some(&false)));
             prop_assert_eq!(&recent.unseen, &unseen);

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::state::is_id;
 use super::{Fault, Rule};
-use crate::fleet::topology::{PaneStatus, Topology};
+use crate::core::topology::Topology;
+use crate::status::PaneStatus;
 use crate::transcript::format::{Step, Transcript, panes, windows, with_windows};
 use crate::transcript::{abridged, json};
 

@@ -7,9 +7,10 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Fault, Rule};
-use crate::fleet::topology::layout::Cell;
+use crate::tmux::layout::Cell;
+use crate::transcript::abridged;
 use crate::transcript::format::Transcript;
-use crate::transcript::{abridged, json};
+use crate::transcript::json;
 
 /// A member with one of these words in its name holds a duration, a process or a time.
 const FLEETING: [&str; 12] = [

@@ -8,35 +8,20 @@ pub use calls::named_ids;
 pub use state::faults_in;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use super::counted;
 use super::format::Transcript;
-use super::record::{Recorder, interruptibly};
+use super::record::{ScenarioRunner, interruptibly};
 use super::scenario::Scenario;
-use crate::core::{Context, Request};
-use crate::envelope::{Code, Envelope, Error, Hint, Result, Status, one_line};
-
-/// One broken state tends to be repeated in every step after it.
-const MAX_FAULTS: usize = 20;
-
-/// Check that a transcript is consistent
-#[derive(Debug, clap::Args)]
-pub struct Check {
-    /// The transcript
-    pub file: PathBuf,
-    /// Also make its calls again, which runs its commands as you, and compare
-    #[arg(long)]
-    pub rerun: bool,
-    #[command(flatten)]
-    pub recorder: Recorder,
-}
+use crate::core::Context;
+use crate::model::{Error, Hint, Result};
+use crate::text::one_line;
 
 /// The rules, by the names that the manual gives them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     Parents,
@@ -52,7 +37,7 @@ pub enum Rule {
     Rerun,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Fault {
     pub check: Rule,
     /// A JSON pointer.
@@ -76,49 +61,56 @@ impl fmt::Display for Fault {
     }
 }
 
-impl Request for Check {
-    fn execute(self, context: &Context) -> Result<Envelope> {
-        if !self.rerun && (self.recorder.server.is_some() || self.recorder.timeout.is_some()) {
-            return Err(Error::usage("--server and --timeout go with --rerun"));
-        }
-        let file = self.file.clone();
-        let stored = interruptibly(context, move || Transcript::load(&file))?;
-        let path = self.file.to_string_lossy();
-        let steps = stored.steps.len();
-        let about = json!({"path": path, "steps": steps});
-        let reply = Envelope::new(Status::Ok).with_detail("transcript", &about);
-        let mut reply = judged(reply, &faults(&stored), &format!("{path} is inconsistent"))?;
-        let mut summary = format!("{path}: {}, consistent", counted(steps, "call"));
-        if stored.live {
-            summary.push_str(" as far as its states go");
-        }
-        if self.rerun {
-            let differences = compare::differences(&stored, &self.again(&stored, context)?);
-            let verdict = format!("{path} differs from a fresh recording");
-            reply = judged(reply, &differences, &verdict)?;
-            summary.push_str(", and the same when run again");
-        }
-        Ok(Envelope { summary, ..reply }.with_next(loss(&stored)))
-    }
+/// What a check found.
+pub struct CheckResult {
+    pub steps: usize,
+    /// It is from `mcp serve --record`, so only its states could be checked.
+    pub is_live: bool,
+    pub faults: Vec<Fault>,
+    /// How a fresh recording differs, if one was made.
+    pub differences: Vec<Fault>,
+    pub loss: Option<Hint>,
 }
 
-impl Check {
-    fn again(&self, stored: &Transcript, context: &Context) -> Result<Transcript> {
+/// Checks the transcript in `file`. If it is consistent, `rerun` makes its calls again.
+pub fn check_file(
+    context: &Context,
+    file: &Path,
+    rerun: Option<&ScenarioRunner>,
+) -> Result<CheckResult> {
+    let owned = file.to_owned();
+    let stored = interruptibly(context, move || Transcript::load(&owned))?;
+    let faults = faults(&stored);
+    let differences = match rerun.filter(|_| faults.is_empty()) {
+        Some(runner) => compare::differences(&stored, &runner.again(&stored, file, context)?),
+        None => Vec::new(),
+    };
+    Ok(CheckResult {
+        steps: stored.steps.len(),
+        is_live: stored.live,
+        faults,
+        differences,
+        loss: loss(&stored),
+    })
+}
+
+impl ScenarioRunner {
+    fn again(&self, stored: &Transcript, file: &Path, context: &Context) -> Result<Transcript> {
         if stored.live {
             let message = "a transcript from mcp serve --record cannot be run again: it started \
                            from your own tmux, and lacks what was typed";
             return Err(Error::bad_args(message).with_hint("leave out --rerun"));
         }
         // A file does not get to choose a program to start.
-        if self.recorder.server.is_none() && stored.server.name != "pairmux" {
+        if self.server.is_none() && stored.server.name != "pairmux" {
             let name = super::abridged(&stored.server.name, 80);
             return Err(
                 Error::bad_args(format!("it was recorded from the server {name:?}"))
                     .with_hint("give the command that starts that server: --server CMD"),
             );
         }
-        let scenario = Scenario::behind(stored, &self.file)?;
-        Ok(self.recorder.record(&scenario, context)?.0)
+        let scenario = Scenario::behind(stored, file)?;
+        Ok(self.record(&scenario, context)?.0)
     }
 }
 
@@ -130,23 +122,6 @@ pub fn faults(transcript: &Transcript) -> Vec<Fault> {
         faults.extend(calls::faults(transcript));
     }
     faults
-}
-
-/// `reply` with its `faults`. If there are any, it is an error that starts with `verdict`.
-pub fn judged(reply: Envelope, faults: &[Fault], verdict: &str) -> Result<Envelope> {
-    let (shown, more) = faults.split_at(faults.len().min(MAX_FAULTS));
-    let reply = reply.with_detail("faults", &shown);
-    if faults.is_empty() {
-        return Ok(reply);
-    }
-    let mut message = format!("{verdict}: {}", counted(faults.len(), "fault"));
-    message.extend(shown.iter().map(|fault| format!("\n  {fault}")));
-    if !more.is_empty() {
-        message.push_str(&format!("\n  and {} more", more.len()));
-    }
-    Err(Error::new(Code::Invalid, message)
-        .with_hint("record it again: pairmux transcript record SCENARIO --output FILE")
-        .carrying(reply))
 }
 
 /// Says so if the file has lost a step.

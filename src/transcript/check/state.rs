@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Fault, Rule};
-use crate::fleet::topology::layout::{Cell, Content};
-use crate::fleet::topology::{Pane, Session, Topology, Window};
+use crate::core::topology::{PaneNode, SessionNode, Topology, WindowNode};
+use crate::tmux::layout::{Cell, Content};
 
 /// Left, top, width and height.
 type Rectangle = (i64, i64, i64, i64);
@@ -43,7 +43,7 @@ pub fn is_id(text: &str, sigils: &[char]) -> bool {
 struct Inspection<'a> {
     faults: Vec<Fault>,
     ids: BTreeSet<&'a str>,
-    windows: BTreeMap<&'a str, &'a Window>,
+    windows: BTreeMap<&'a str, &'a WindowNode>,
 }
 
 impl<'a> Inspection<'a> {
@@ -80,13 +80,13 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn session(&mut self, session: &'a Session, at: &str) {
+    fn session(&mut self, session: &'a SessionNode, at: &str) {
         self.claim(&session.id, '$', at);
         let members = Vec::from_iter(session.windows.iter().map(|w| (w.index, w.active)));
         self.family(&session.id, "windows", &members, at);
         for (number, window) in session.windows.iter().enumerate() {
             let at = format!("{at}/windows/{number}");
-            let shown = |w: &'a Window| {
+            let shown = |w: &'a WindowNode| {
                 let panes = w.panes.iter().map(|p| (&p.id, p.active, rectangle(p)));
                 (&w.name, &w.layout, w.zoomed, Vec::from_iter(panes))
             };
@@ -99,7 +99,7 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn window(&mut self, window: &'a Window, at: &str) {
+    fn window(&mut self, window: &'a WindowNode, at: &str) {
         self.claim(&window.id, '@', at);
         let members = Vec::from_iter(window.panes.iter().map(|p| (p.index, p.active)));
         self.family(&window.id, "panes", &members, at);
@@ -113,7 +113,7 @@ impl<'a> Inspection<'a> {
 }
 
 /// How a window's layout and its panes disagree.
-fn misfit(window: &Window) -> Option<String> {
+fn misfit(window: &WindowNode) -> Option<String> {
     let root: Cell = match window.layout.parse() {
         Ok(root) => root,
         Err(invalid) => return Some(format!("this is no layout: {invalid}")),
@@ -151,7 +151,10 @@ fn misfit(window: &Window) -> Option<String> {
 }
 
 /// A pane that is not in its cell, and where it should be, by the reading that fits the most.
-fn misplaced<'a>(panes: &[(&'a Pane, &Cell)], root: &Cell) -> Option<(&'a Pane, Rectangle)> {
+fn misplaced<'a>(
+    panes: &[(&'a PaneNode, &Cell)],
+    root: &Cell,
+) -> Option<(&'a PaneNode, Rectangle)> {
     let readings = [Titles::Off, Titles::Top, Titles::Bottom].map(|titles| {
         let rooms = panes
             .iter()
@@ -165,7 +168,7 @@ fn misplaced<'a>(panes: &[(&'a Pane, &Cell)], root: &Cell) -> Option<(&'a Pane, 
         .copied()
 }
 
-fn rectangle(pane: &Pane) -> Rectangle {
+fn rectangle(pane: &PaneNode) -> Rectangle {
     let (width, height) = (pane.width.into(), pane.height.into());
     (pane.left.into(), pane.top.into(), width, height)
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::secret::Secret;
 use super::json;
-use crate::envelope::{Code, Error, Result};
+use crate::model::{Error, ErrorKind, Result};
 
 /// How many encodings, one inside another, are undone.
 const MAX_LAYERS: usize = 5;
@@ -38,7 +38,7 @@ impl Guard {
             _ => format!(" ({})", layers.join(", then ")),
         };
         let message = format!("{} appears at {at}{how}; nothing was written", secret.kind);
-        Err(Error::new(Code::Leak, message).with_hint(
+        Err(Error::new(ErrorKind::Leak, message).with_hint(
             "change the step so that it is not shown, or pass the name or path to --allow",
         ))
     }

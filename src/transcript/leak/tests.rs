@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -81,7 +83,7 @@ fn encoded(text: &str, encoding: u8) -> String {
         0 => json!(text).to_string().replace('/', r"\/"),
         1 => utf8_percent_encode(text, NON_ALPHANUMERIC).to_string(),
         2 => URL_SAFE_NO_PAD.encode(text),
-        3 => crate::value::hex(text.as_bytes()),
+        3 => crate::model::hex(text.as_bytes()),
         _ => {
             let line = STANDARD.encode(text).into_bytes();
             let lines = line.chunks(19).map(String::from_utf8_lossy);

@@ -15,11 +15,11 @@ use serde_json::{Value, json};
 use super::patience::receive;
 use super::sandbox::Sandbox;
 use crate::core::Context;
-use crate::envelope::{Error, Result, one_line};
-use crate::platform;
+use crate::model::{Error, Result, Span, quote};
+use crate::sys;
+use crate::text::one_line;
 use crate::transcript::abridged;
 use crate::transcript::format::Server;
-use crate::value::{Span, quote};
 
 /// The latest with a handshake. A server may answer with an earlier one, whose tools work alike.
 const PROTOCOL: &str = "2025-11-25";
@@ -58,7 +58,7 @@ impl<'a> Client<'a> {
                 Some(line) => ("/bin/sh".into(), vec!["-c".into(), anchored(line)]),
                 None => {
                     let arguments = ["mcp", "serve", "--toolsets", "all"];
-                    (platform::own_path()?, arguments.map(String::from).into())
+                    (sys::own_path()?, arguments.map(String::from).into())
                 }
             };
             let ((input, mut to_server), (from_server, output)) = (io::pipe()?, io::pipe()?);

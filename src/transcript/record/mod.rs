@@ -8,7 +8,7 @@ mod stand_in;
 
 pub use patience::interruptibly;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context as _;
@@ -22,75 +22,58 @@ use super::file::{Destination, Readers};
 use super::format::{Step, Transcript};
 use super::leak::Guard;
 use super::scenario::Scenario;
-use super::{abridged, check, counted};
-use crate::core::{Context, Request};
-use crate::envelope::{Code, Envelope, Error, Result, Status};
-use crate::value::Span;
+use super::{abridged, check};
+use crate::core::Context;
+use crate::model::{Error, ErrorKind, Result, Span};
+use crate::transcript::Fault;
 
 /// How often a scenario is tried, each time in a new sandbox, if tmux does not settle.
 const ATTEMPTS: usize = 3;
 /// Twice what `run` waits, so that a call that gives up by itself is heard.
 const CALL_TIMEOUT: Span = Span::seconds(120);
 
-/// Make a scenario's calls in a private tmux, and save each with the state that it left
-///
-/// The commands run as you, with a home and a directory of their own. Nothing is written unless
-/// the transcript is consistent and free of your paths and names.
-#[derive(Debug, clap::Args)]
-pub struct Record {
-    /// A JSON file with a prompt and steps, each a tool with its arguments and a caption
-    pub scenario: PathBuf,
-    /// Where to write the transcript
-    #[arg(long, value_name = "FILE")]
-    pub output: PathBuf,
-    #[command(flatten)]
-    pub recorder: Recorder,
-    /// A user name, host name or path of yours that may appear; repeats
-    #[arg(long, value_name = "TEXT")]
-    pub allow: Vec<String>,
-}
-
-// How calls are made. A doc comment would replace the help of the commands that include this.
-#[derive(Debug, clap::Args)]
-pub struct Recorder {
-    /// The shell command of an MCP server on standard input and output [default: ours, with every tool]
-    #[arg(long, value_name = "CMD")]
+/// How a scenario's calls are made.
+pub struct ScenarioRunner {
+    /// The shell command of an MCP server, in place of ours.
     pub server: Option<String>,
-    /// How long the server may take over one call [default: 2m]
-    #[arg(long, value_name = "DURATION")]
+    /// How long the server may take over one call.
     pub timeout: Option<Span>,
 }
 
-impl Request for Record {
-    fn execute(self, context: &Context) -> Result<Envelope> {
-        let path = self.scenario.clone();
-        let scenario = interruptibly(context, move || Scenario::load(&path))?;
-        let destination = Destination::new(&self.output, &self.scenario)?;
-        let (transcript, sandbox) = self.recorder.record(&scenario, context)?;
-        let (guard, document) = (Guard::for_caller(&sandbox, &self.allow), json!(transcript));
+/// What became of a recording.
+pub struct RecordResult {
+    pub steps: usize,
+    pub has_images: bool,
+    /// If there are any, nothing was written.
+    pub faults: Vec<Fault>,
+}
+
+impl ScenarioRunner {
+    /// Records the scenario in the file `path`. `allowed` are names and paths that may appear.
+    pub fn record_file(
+        &self,
+        context: &Context,
+        path: &Path,
+        output: &Path,
+        allowed: &[String],
+    ) -> Result<RecordResult> {
+        let owned = path.to_owned();
+        let scenario = interruptibly(context, move || Scenario::load(&owned))?;
+        let destination = Destination::new(output, path)?;
+        let (transcript, sandbox) = self.record(&scenario, context)?;
+        let (guard, document) = (Guard::for_caller(&sandbox, allowed), json!(transcript));
         interruptibly(context, move || guard.inspect(&document))?;
-        let (created, faults) = (Envelope::new(Status::Created), check::faults(&transcript));
-        let created = check::judged(created, &faults, "nothing was written").map_err(|error| {
-            error.with_hint(
-                r#"correct the scenario; a step that should fail says so with "expect": {"error": "…"} or {"exitCode": 1}"#,
-            )
-        })?;
-        let text = serde_json::to_string_pretty(&transcript).context("cannot write JSON")?;
-        destination.write((text + "\n").as_bytes(), Readers::Anyone)?;
-        let (path, steps) = (self.output.to_string_lossy(), transcript.steps.len());
-        let replay = context.hints.command(["transcript", "replay", &path]);
+        let faults = check::faults(&transcript);
+        if faults.is_empty() {
+            let text = serde_json::to_string_pretty(&transcript).context("cannot write JSON")?;
+            destination.write((text + "\n").as_bytes(), Readers::Anyone)?;
+        }
         let mut parts = transcript.steps.iter().flat_map(|step| &step.content);
-        let warning = parts.any(|part| part["type"] == "image").then(|| {
-            "the leak guard cannot read images: look at them before you publish it".into()
-        });
-        let reply = Envelope {
-            summary: format!("{}: {}", path, counted(steps, "call")),
-            ..created
-        };
-        Ok(reply
-            .with_detail("transcript", &json!({"path": path, "steps": steps}))
-            .with_next(warning)
-            .with_next([replay.example("--html page.html")]))
+        Ok(RecordResult {
+            steps: transcript.steps.len(),
+            has_images: parts.any(|part| part["type"] == "image"),
+            faults,
+        })
     }
 }
 
@@ -101,7 +84,7 @@ enum Attempt {
     Unsettled(String),
 }
 
-impl Recorder {
+impl ScenarioRunner {
     /// The transcript, and the path that its sandbox had.
     pub fn record(&self, scenario: &Scenario, context: &Context) -> Result<(Transcript, PathBuf)> {
         let mut trouble = String::new();
@@ -116,7 +99,7 @@ impl Recorder {
             }
         }
         let message = format!("in {ATTEMPTS} attempts, tmux did not settle {trouble}");
-        Err(Error::new(Code::Tmux, message)
+        Err(Error::new(ErrorKind::Tmux, message)
             .with_hint("have the step wait for its program, or leave it at rest"))
     }
 

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 use anyhow::Context as _;
 
 use crate::core::Context;
-use crate::envelope::{Code, Error, Result};
+use crate::model::{Error, ErrorKind, Result};
 
 /// How long an interruption may go unnoticed while something else is awaited.
 const GLANCE: Duration = Duration::from_millis(50);
 
 /// Lets time pass, unless a signal has come.
 pub fn pause(context: &Context, time: Duration) -> Result<()> {
-    context.sleep(time).map_err(|_| {
+    crate::core::pause(&mut &*context, Instant::now() + time).map_err(|_| {
         let message = "interrupted: nothing was written or left behind";
-        Error::new(Code::Internal, message)
+        Error::new(ErrorKind::Internal, message)
     })
 }
 

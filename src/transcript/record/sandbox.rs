@@ -13,11 +13,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::core::{Context, Endpoint};
-use crate::envelope::{Code, Error, Hints, Result};
-use crate::journal::private_dir;
-use crate::platform::{self, Process};
+use crate::model::{Error, ErrorKind, Hints, Result, Socket, hex};
+use crate::sys::{self, Process, private_dir};
 use crate::tmux::Tmux;
-use crate::value::{Socket, hex};
 
 /// What stands for the sandbox's directory in scenarios and transcripts.
 const ROOT: &str = "/sandbox";
@@ -47,7 +45,7 @@ for socket in "$1"/tmux/tmux-*/*; do
     [ -L "$socket" ] || [ -L "${socket%/*}" ] || [ -L "$1/tmux" ] || tmux -S "$socket" kill-server
 done
 for _ in 1 2 3 4 5; do rm -rf "$1" && exit; chmod -R u+rwx "$1"; sleep 1; done"#;
-const JANITOR_PATIENCE: Duration = Duration::from_secs(10);
+const JANITOR_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Sandbox {
     root: PathBuf,
@@ -60,13 +58,13 @@ impl Sandbox {
     pub fn create() -> Result<Self> {
         // Not TMPDIR: a socket's path has to be short. A fixed length keeps wrapped lines alike.
         let tmp = Path::new("/tmp").canonicalize();
-        let random = platform::random::<5>().context("cannot name the sandbox")?;
+        let random = sys::random::<5>().context("cannot name the sandbox")?;
         let root = tmp.context("cannot find /tmp")?;
         let root = root.join(format!("pmx{}", hex(&random)));
         std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700)
             .create(&root)
             .with_context(|| format!("cannot create {}", root.display()))?;
-        let janitor = platform::detach(&mut Command::new("/bin/sh"))
+        let janitor = sys::detach(&mut Command::new("/bin/sh"))
             .args(["-c", JANITOR, "janitor"])
             .arg(&root)
             .stdin(Stdio::piped())
@@ -114,7 +112,7 @@ impl Sandbox {
             ("TMPDIR", "tmp"),
             ("TMUX_TMPDIR", "tmux"),
         ];
-        platform::detach(&mut command)
+        sys::detach(&mut command)
             .current_dir(self.root.join("project"))
             .env_clear()
             .envs(places.map(|(name, place)| (name, self.root.join(place))))
@@ -139,7 +137,7 @@ impl Sandbox {
         self.forget_ended();
         for &pid in pids {
             if !self.leaders.iter().any(|known| known.pid == pid) {
-                self.leaders.extend(platform::process(pid));
+                self.leaders.extend(sys::process(pid));
             }
         }
     }
@@ -147,9 +145,9 @@ impl Sandbox {
     /// The number of a session that has emptied may be given to a stranger.
     fn forget_ended(&mut self) {
         self.leaders
-            .retain(|leader| match platform::process(leader.pid) {
+            .retain(|leader| match sys::process(leader.pid) {
                 Some(now) => now.started == leader.started,
-                None => !platform::session(leader.pid).is_empty(),
+                None => !sys::session(leader.pid).is_empty(),
             });
     }
 
@@ -165,7 +163,7 @@ impl Sandbox {
     /// The tmux server that runs in it, under whatever name, if one does.
     pub fn server(&self) -> Result<Option<Context>> {
         let refusal = |fault: String| {
-            Error::new(Code::Tmux, fault)
+            Error::new(ErrorKind::Tmux, fault)
                 .with_hint("a recording follows one tmux server, with its socket in $TMUX_TMPDIR")
         };
         let usual = self.endpoint(Socket::default()).tmux.socket_path();
@@ -202,17 +200,10 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.forget_ended();
-        for member in self
-            .leaders
-            .iter()
-            .flat_map(|each| platform::session(each.pid))
-        {
+        for member in self.leaders.iter().flat_map(|each| sys::session(each.pid)) {
             let _ = kill(Pid::from_raw(member.pid), Signal::SIGKILL);
         }
         drop(self.janitor.stdin.take());
-        let began = Instant::now();
-        while matches!(self.janitor.try_wait(), Ok(None)) && began.elapsed() < JANITOR_PATIENCE {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        let _ = sys::wait_for_exit(&mut self.janitor, Instant::now() + JANITOR_TIMEOUT, || true);
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::Context as _;
 use serde_json::{Map, Value, json};
 
-use crate::envelope::Result;
-use crate::fleet::topology::Topology;
+use crate::core::topology::Topology;
+use crate::model::Result;
 use crate::transcript::json;
 
 /// A shorter generation could be part of any other text.

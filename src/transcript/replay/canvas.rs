@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::frames::{PaneView, WindowView};
 use super::screens::Line;
-use crate::fleet::topology::PaneStatus;
+use crate::status::PaneStatus;
 
 /// The distance between the outer borders, unless there are too many panes for it.
 const EXTENT: (i64, i64) = (75, 8);

@@ -6,9 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::screens::{Line, Screens, plain};
-use crate::envelope::one_line;
-use crate::fleet::topology::layout::{Cell, Content};
-use crate::fleet::topology::{PaneStatus, Topology, Window};
+use crate::core::topology::{Topology, WindowNode};
+use crate::status::PaneStatus;
+use crate::text::one_line;
+use crate::tmux::layout::{Cell, Content};
 use crate::transcript::check::{Fault, faults_in};
 use crate::transcript::format::{Step, Transcript, timeless};
 
@@ -161,7 +162,7 @@ fn sessions(state: &Topology) -> Option<Vec<SessionView<'_>>> {
     views.collect()
 }
 
-fn window(window: &Window) -> Option<WindowView<'_>> {
+fn window(window: &WindowNode) -> Option<WindowView<'_>> {
     let root: Cell = window.layout.parse().ok()?;
     let panes = root.leaves().into_iter().filter_map(|cell| {
         let mut panes = window.panes.iter();

@@ -6,46 +6,47 @@ mod page;
 mod screens;
 mod text;
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Context as _;
 
+use super::check;
 use super::file::{Destination, Readers};
 use super::format::Transcript;
-use super::{check, counted};
-use crate::core::{Context, Request};
-use crate::envelope::{Envelope, Result, Status};
+use crate::model::{Hint, Result};
+use crate::transcript::Fault;
 
-/// Show a transcript frame by frame: the state before the first call, and after each
-#[derive(Debug, clap::Args)]
-pub struct Replay {
-    /// The transcript
-    pub file: PathBuf,
-    /// Write a self-contained page that plays the frames, in place of printing them
-    #[arg(long, value_name = "PAGE")]
-    pub html: Option<PathBuf>,
+/// What a replay made.
+pub struct ReplayResult {
+    pub frames: usize,
+    /// The frames as text, unless a page was written.
+    pub text: String,
+    pub faults: Vec<Fault>,
+    pub loss: Option<Hint>,
 }
 
-impl Request for Replay {
-    fn execute(self, _: &Context) -> Result<Envelope> {
-        let transcript = Transcript::load(&self.file)?;
-        let faults = check::faults(&transcript);
-        let frames = frames::of(&transcript, &faults);
-        let mut reply = Envelope::new(Status::Ok).with_detail("frames", &frames.len());
-        match &self.html {
-            None => reply.output = text::write(&transcript, &frames),
-            Some(path) => {
-                let page = page::write(&transcript, &frames).context("cannot write the page")?;
-                let readers = match transcript.live {
-                    true => Readers::Owner,
-                    false => Readers::Anyone,
-                };
-                Destination::new(path, &self.file)?.write(page.as_bytes(), readers)?;
-                reply.summary = format!("{}: {}", path.display(), counted(frames.len(), "frame"));
-                reply.details.set("path", &path.to_string_lossy());
-            }
+/// Replays the transcript in `file`, as text or into the page `html`.
+pub fn replay_file(file: &Path, html: Option<&Path>) -> Result<ReplayResult> {
+    let transcript = Transcript::load(file)?;
+    let faults = check::faults(&transcript);
+    let frames = frames::of(&transcript, &faults);
+    let text = match html {
+        None => text::write(&transcript, &frames),
+        Some(path) => {
+            let page = page::write(&transcript, &frames).context("cannot write the page")?;
+            let readers = if transcript.live {
+                Readers::Owner
+            } else {
+                Readers::Anyone
+            };
+            Destination::new(path, file)?.write(page.as_bytes(), readers)?;
+            String::new()
         }
-        let verdict = format!("{} is inconsistent", self.file.display());
-        check::judged(reply.with_next(check::loss(&transcript)), &faults, &verdict)
-    }
+    };
+    Ok(ReplayResult {
+        frames: frames.len(),
+        text,
+        loss: check::loss(&transcript),
+        faults,
+    })
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::frames::Frame;
-use crate::envelope::json_line;
+use crate::text::json_line;
 use crate::transcript::format::Transcript;
 
 const BODY: &str = include_str!("page.html");

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::fleet::topology::Topology;
-use crate::render::Renderer;
+use crate::core::topology::Topology;
+use crate::model::Size;
+use crate::text::Renderer;
 use crate::transcript::check::named_ids;
 use crate::transcript::format::{Step, panes};
 use crate::transcript::{abridged, json};
-use crate::value::Size;
 
 /// More than a drawn pane has room for. The call beside it has all of its output.
 const MAX_LINES: usize = 60;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::canvas;
 use super::frames::{Call, Frame, SessionView};
 use super::screens::{Line, plain};
-use crate::envelope::one_line;
+use crate::text::one_line;
 use crate::transcript::format::Transcript;
 use crate::transcript::{abridged, counted};
 

@@ -3,20 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use super::given;
-use crate::core::kill::Kill;
-use crate::core::new::New;
-use crate::core::prune::Prune;
-use crate::core::{Context, Endpoint, Request};
-use crate::detect::agent::Agent;
-use crate::envelope::{Envelope, Result};
-use crate::fleet::mux;
-use crate::task;
+use crate::commands;
+use crate::commands::kill::Kill;
+use crate::commands::mux::CreatedReply;
+use crate::commands::new::New;
+use crate::commands::prune::Prune;
+use crate::commands::{Request, mux};
+use crate::core::{Context, Endpoint};
+use crate::model::{Error, Result, Text};
+use crate::reply::{Body, OutputText, Reply};
+use crate::status::agent::Agent;
 use crate::tui::field::Field;
 use crate::tui::item::{Item, Kind};
 use crate::tui::job::{Done, Job};
 use crate::tui::modal::Modal;
 use crate::tui::theme::Tone;
-use crate::value::Text;
+
+/// Enough of a failed test's output to see why it failed.
+const FAILURE_LINES: usize = 8;
 
 /// The fields that everything new has. It starts where the selected row is.
 fn fields(name: &str, command: &str, selected: Option<&Item>) -> [Field; 3] {
@@ -50,17 +54,27 @@ fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
     }
 }
 
-fn made(what: &str, reply: &Envelope, layer: &Context) -> Result<Done> {
-    let id = reply
-        .details
-        .get("id")
-        .and_then(|id| id.as_str())
-        .unwrap_or_default();
+fn made(what: &str, reply: &Reply<CreatedReply>, layer: &Context) -> Result<Done> {
+    let id = &reply.body.id;
     Ok(Done::Made(
         format!("made {what} {id}"),
         Item::tmux_key(layer, id),
         layer.clone(),
     ))
+}
+
+/// The body of a reply. If it failed, the error also has the end of what its script printed.
+fn with_output<B>(reply: Reply<B>, text: fn(&B) -> &OutputText) -> Result<B> {
+    let lines = Vec::from_iter(text(&reply.body).output.lines());
+    let last = String::from_iter(
+        lines[lines.len().saturating_sub(FAILURE_LINES)..]
+            .iter()
+            .map(|line| format!("\n{line}")),
+    );
+    reply.into_body().map_err(|error| Error {
+        message: error.message + &last,
+        ..error
+    })
 }
 
 pub fn new_terminal(selected: Option<&Item>) -> Modal {
@@ -79,7 +93,7 @@ pub fn new_terminal(selected: Option<&Item>) -> Modal {
                 agent,
                 ..New::default()
             };
-            let path = new.execute(top)?.terminal.unwrap_or_default();
+            let path = new.execute(top)?.body.name.terminal.unwrap_or_default();
             Ok(Done::Made(
                 format!("opened {path}"),
                 Item::terminal_key(&path),
@@ -104,28 +118,27 @@ pub fn new_task(selected: Option<&Item>) -> Modal {
         |[prompt, branch, agent, cwd]| {
             Job::new("starting a task", move |top| {
                 let (agent, command) = agent_or_command(&agent);
-                let start = task::Start {
+                let start = commands::task::TaskStart {
                     prompt,
                     branch: given(&branch),
                     agent,
                     command,
-                    ..task::Start::default()
+                    ..commands::task::TaskStart::default()
                 };
                 let reply = start.execute(&Context {
                     repository: directory(&cwd),
                     ..top.clone()
                 })?;
-                let member = |name| {
-                    reply
-                        .details
-                        .get("task")
-                        .and_then(|task| task[name].as_str())
-                };
-                let [branch, terminal] =
-                    ["branch", "terminal"].map(|name| member(name).unwrap_or_default());
+                let task = with_output(reply, |body| &body.script.text)?
+                    .script
+                    .about
+                    .task;
+                let (branch, terminal) = task
+                    .map(|task| (task.branch, task.terminal.unwrap_or_default()))
+                    .unwrap_or_default();
                 Ok(Done::Made(
                     format!("started {branch}"),
-                    Item::terminal_key(terminal),
+                    Item::terminal_key(&terminal),
                     top.clone(),
                 ))
             })
@@ -209,7 +222,7 @@ pub fn rename(item: &Item) -> Modal {
                     name,
                     generation: aim.item.generation.clone(),
                 };
-                rename.execute(&aim.layer)?;
+                rename.execute(&aim.layer)?.into_body()?;
                 aim.said("renamed")
             })
         },
@@ -220,27 +233,29 @@ pub fn kill(item: &Item) -> Modal {
     let target = item.clone();
     let form = Modal::form(format!("Kill {}?", item.title), "Kill", [], move |[]| {
         Job::on(&target, "killing", |aim| {
-            let reply = match aim.item.terminal {
-                Some(_) => Kill {
-                    terminal: Some(aim.target.clone()),
-                    ..Kill::default()
+            let survivors = match aim.item.terminal {
+                Some(_) => {
+                    Kill {
+                        terminal: Some(aim.target.clone()),
+                        ..Kill::default()
+                    }
+                    .execute(&aim.context)?
+                    .body
+                    .survivors
                 }
-                .execute(&aim.context),
-                None => mux::Kill {
+                None => mux::MuxKill {
                     target: aim.item.id.clone(),
                     force: false,
                     generation: aim.item.generation.clone(),
                 }
-                .execute(&aim.layer),
+                .execute(&aim.layer)
+                .map(|_| None)?,
             };
-            let hints = reply?.next.into_iter().map(|hint| hint.to_string());
-            let survivors = Vec::from_iter(hints.filter(|hint| hint.starts_with("still running")));
-            match survivors.is_empty() {
-                true => aim.said("killed"),
-                false => Ok(Done::Told(format!(
-                    "killed {}; {}",
-                    aim.item.title,
-                    survivors.join("; ")
+            match survivors {
+                None => aim.said("killed"),
+                Some(survivors) => Ok(Done::Told(format!(
+                    "killed {}; {survivors}",
+                    aim.item.title
                 ))),
             }
         })
@@ -262,7 +277,7 @@ pub fn prune() -> Job {
         ..Prune::default()
     };
     let ask = Job::new("looking for ended terminals", move |top| {
-        let plan = request(true).execute(top)?.output;
+        let plan = request(true).execute(top)?.body.output;
         let Some((each, total)) = plan.rsplit_once('\n') else {
             return Ok(Done::Said(plan));
         };
@@ -272,7 +287,7 @@ pub fn prune() -> Job {
             [],
             move |[]| {
                 Job::new("pruning", move |top| {
-                    let report = request(false).execute(top)?.output;
+                    let report = request(false).execute(top)?.body.output;
                     Ok(Done::Said(report.lines().last().unwrap_or_default().into()))
                 })
             },
@@ -282,10 +297,6 @@ pub fn prune() -> Job {
         ))
     });
     ask.looking()
-}
-
-fn summary(reply: Envelope) -> Done {
-    Done::Told(reply.summary)
 }
 
 pub fn merge(item: &Item) -> Modal {
@@ -301,13 +312,15 @@ pub fn merge(item: &Item) -> Modal {
         fields,
         move |[test, message]| {
             Job::on(&target, "merging", move |aim| {
-                let complete = task::Complete {
+                let complete = commands::task::TaskComplete {
                     branch: aim.branch(),
                     test: given(&test),
                     message: given(&message),
                     timeout: None,
                 };
-                complete.execute(&aim.context).map(summary)
+                let merged =
+                    with_output(complete.execute(&aim.context)?, |body| &body.script.text)?;
+                Ok(Done::Told(merged.plain().summary))
             })
         },
     );
@@ -322,7 +335,10 @@ pub fn abort(item: &Item) -> Modal {
     let form = Modal::form(format!("Abort {}?", item.title), "Abort", [], move |[]| {
         Job::on(&target, "aborting", |aim| {
             let branch = aim.branch();
-            task::Abort { branch }.execute(&aim.context).map(summary)
+            let aborted = commands::task::TaskAbort { branch }
+                .execute(&aim.context)?
+                .into_body()?;
+            Ok(Done::Told(aborted.plain().summary))
         })
     });
     form.saying(Tone::Bad, "Its agent ends and its worktree is removed. Its work is saved under refs/pairmux/aborted/.")

@@ -4,11 +4,10 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use crate::core::Request;
-use crate::envelope::Envelope;
-use crate::fleet::mux::Capture;
-
-use crate::task::Diff;
+use crate::commands::Request;
+use crate::commands::mux::MuxCapture;
+use crate::commands::task::TaskDiff;
+use crate::reply::OutputText;
 use crate::tmux::Tmux;
 use crate::tui::command::{CLICKS, GROUPS, MOTIONS};
 use crate::tui::item::{Item, State};
@@ -19,7 +18,7 @@ use crate::tui::theme::Tone;
 /// A pager wraps and searches this much between two keys.
 const MAX_BYTES: usize = 4 << 20;
 
-fn page(kind: &str, item: &Item, reply: &Envelope, text: &str) -> Pager {
+fn page(kind: &str, item: &Item, reply: &OutputText, text: &str) -> Pager {
     let cut = reply
         .truncated
         .as_ref()
@@ -36,14 +35,14 @@ pub fn history(item: &Item) -> Job {
         return journal(item);
     };
     let read = Job::on(item, "reading", move |aim| {
-        let capture = Capture {
+        let capture = MuxCapture {
             target: pane.to_string(),
             lines: Some(u32::MAX),
             ansi: true,
             max_bytes: Some(MAX_BYTES),
             generation: aim.item.generation.clone(),
         };
-        let reply = capture.execute(&aim.layer)?;
+        let reply = capture.execute(&aim.layer)?.body.text;
         Ok(Done::Page(
             page("History", aim.item, &reply, &reply.output)
                 .newest_last()
@@ -67,11 +66,11 @@ pub fn journal(item: &Item) -> Job {
 
 pub fn diff(item: &Item) -> Job {
     let read = Job::on(item, "comparing", |aim| {
-        let diff = Diff {
+        let diff = TaskDiff {
             branch: aim.branch(),
             max_bytes: Some(MAX_BYTES),
         };
-        let reply = diff.execute(&aim.context)?;
+        let reply = diff.execute(&aim.context)?.body.patch;
         if reply.output.is_empty() {
             return Ok(Done::Said(format!(
                 "{} has changed nothing",

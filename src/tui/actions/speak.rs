@@ -1,17 +1,20 @@
 //! Input for a pane, and notes for its driver.
 
-use crate::agent::{Answer, Tell, screen_of};
-use crate::core::Request;
-use crate::core::note::Note;
-use crate::core::send::Step;
-use crate::detect::agent::Dialog;
-use crate::envelope::{Code, Error, PromptKind, Result};
+use crate::agent::AgentPane;
+use crate::commands::Request;
+use crate::commands::answer::Answer;
+use crate::commands::note::Note;
+use crate::commands::tell::Tell;
+use crate::core::Step;
+use crate::model::{Error, ErrorKind, Result, Text};
+use crate::status::PromptKind;
+use crate::status::agent::Dialog;
 use crate::tui::field::Field;
 use crate::tui::item::Item;
-use crate::tui::job::{Aim, Done, Job};
+use crate::tui::job::JobTarget;
+use crate::tui::job::{Done, Job};
 use crate::tui::modal::{Choice, Modal, Purpose};
 use crate::tui::theme::Tone;
-use crate::value::Text;
 
 /// A message for an agent, and a line for anything else.
 pub fn send(item: &Item) -> Modal {
@@ -59,8 +62,8 @@ fn line(item: &Item, title: &str, field: Field) -> Modal {
 }
 
 /// An answer that came late would be run by the shell, or be taken for that to the next question.
-fn require_question(aim: &Aim<'_>) -> Result<()> {
-    let (is_idle, now) = aim.standing()?;
+fn require_question(aim: &JobTarget<'_>) -> Result<()> {
+    let (is_idle, now) = aim.observe()?;
     let fault = match &aim.item.question {
         Some(asked) if now.is_none_or(|now| (now.kind, &now.text) != (asked.kind, &asked.text)) => {
             "is no longer asking that"
@@ -69,7 +72,7 @@ fn require_question(aim: &Aim<'_>) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::new(
-        Code::Stale,
+        ErrorKind::Stale,
         format!("{} {fault}; nothing was sent", aim.item.title),
     ))
 }
@@ -88,7 +91,7 @@ fn tell(item: &Item, agent: &str) -> Modal {
                     text: Text(text.into()),
                     ..Tell::default()
                 };
-                tell.execute(&aim.context)?;
+                tell.execute(&aim.context)?.into_body()?;
                 aim.said("told")
             })
         },
@@ -98,11 +101,10 @@ fn tell(item: &Item, agent: &str) -> Modal {
 /// Reads an agent's dialog, and offers its options.
 pub fn read_dialog(item: &Item) -> Job {
     let read = Job::on(item, "reading", |aim| {
-        let pane = aim.item.pane.clone().unwrap_or_default();
-        let screen = screen_of(&aim.layer, &pane)?;
+        let screen = AgentPane::new(aim.context.target(&aim.target)?.open()?)?.screen()?;
         let dialog = screen.dialog.ok_or_else(|| {
             let message = format!("{} shows no dialog: {}", aim.item.title, screen.reason);
-            Error::new(Code::Unsafe, message).with_hint("i types into it, and Enter attaches")
+            Error::new(ErrorKind::Unsafe, message).with_hint("i types into it, and Enter attaches")
         })?;
         Ok(Done::Ask(options(aim.item, dialog).into()))
     });
@@ -138,7 +140,7 @@ pub fn options(item: &Item, dialog: Dialog) -> Modal {
                 fingerprint,
                 trust: number.is_none(),
             };
-            answer.execute(&aim.context)?;
+            answer.execute(&aim.context)?.into_body()?;
             aim.said("answered")
         })
     };
@@ -169,7 +171,7 @@ pub fn note(item: &Item) -> Modal {
                     text,
                     ..Note::default()
                 };
-                note.execute(&aim.context)?;
+                note.execute(&aim.context)?.into_body()?;
                 aim.said("left a note on")
             })
         },

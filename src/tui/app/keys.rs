@@ -1,13 +1,13 @@
 //! Who gets each key: a modal, the pager, a pane, the filter, or the tree.
 
 use super::{App, Effect};
-use crate::core::send::Step;
+use crate::core::Step;
+use crate::model::{Key, Text};
 use crate::tmux::Visit;
 use crate::tui::actions::speak;
 use crate::tui::command::Command;
 use crate::tui::input::{Input, typed};
 use crate::tui::modal::{Modal, Purpose, Verdict};
-use crate::value::{Key, Text};
 
 /// The columns that the preview pans at a time.
 const PAN: usize = 20;

@@ -24,12 +24,11 @@ use super::sources::{Preview, Shown};
 use super::theme::Theme;
 use super::tree::World;
 use crate::core::Context;
-use crate::envelope::{Envelope, Error, Result};
+use crate::model::Error;
+use crate::model::Result;
 
 /// How long the footer says that something has worked.
 const TOAST: Duration = Duration::from_secs(5);
-/// Enough of a failed test's output to see why it failed.
-const FAILURE_LINES: usize = 8;
 
 pub enum Effect {
     Run(u64, Job),
@@ -79,7 +78,7 @@ pub struct App {
     pub filter: Field,
     pub is_filtering: bool,
     pub is_zoomed: bool,
-    /// The columns of the preview that are out of sight to the left.
+    /// The columns of the preview that are out of observed to the left.
     pub pan: usize,
     /// Where the human has put the divider.
     pub tree_width: Option<u16>,
@@ -252,10 +251,7 @@ impl App {
 }
 
 fn explained(error: Error) -> String {
-    let reply = Envelope::from(error);
-    let output = Vec::from_iter(reply.output.lines().map(String::from));
-    let output = output[output.len().saturating_sub(FAILURE_LINES)..].to_vec();
-    let message = reply.error.map(|error| error.message);
-    let hints = reply.next.iter().map(ToString::to_string);
-    Vec::from_iter(message.into_iter().chain(output).chain(hints)).join("\n")
+    error.hint.map_or(error.message.clone(), |hint| {
+        format!("{}\n{hint}", error.message)
+    })
 }

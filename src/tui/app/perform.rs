@@ -1,7 +1,7 @@
 //! From a command to a form, a job or a change of view.
 
 use super::{App, Effect, Typing};
-use crate::envelope::PromptKind;
+use crate::status::PromptKind;
 use crate::tui::actions::{change, look, speak};
 use crate::tui::command::Command;
 use crate::tui::item::Item;

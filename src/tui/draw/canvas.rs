@@ -184,7 +184,7 @@ impl Canvas {
         (super::inset(super::split_rows(area, 1).0, 2), inside)
     }
 
-    /// Marks on a panel's right border which part of `total` rows is in sight.
+    /// Marks on a panel's right border which part of `total` rows is in observed.
     pub fn scrollbar(&mut self, inside: Rect, top: usize, total: usize) {
         let height = usize::from(inside.height);
         if total <= height || inside.is_empty() {
@@ -202,7 +202,7 @@ impl Canvas {
         }
     }
 
-    /// A field's text, moved so that its cursor is in sight.
+    /// A field's text, moved so that its cursor is in observed.
     pub fn field(&mut self, mut row: Rect, field: &Field, has_focus: bool) {
         let mut cursor = row.as_position();
         if field.text.is_empty() {

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, paragraphs, skip, width_of};
 use super::tree::{doing, question_text};
 use super::{inset, screen, split_rows, take_row};
-use crate::envelope::PromptKind;
+use crate::status::PromptKind;
 use crate::tui::app::{App, Hit};
 use crate::tui::command::Command;
 use crate::tui::item::{Item, State};

@@ -7,8 +7,8 @@ use ratatui::style::Modifier;
 use unicode_width::UnicodeWidthStr;
 
 use super::canvas::Canvas;
-use crate::fleet::topology::Window;
-use crate::picture::{Cell, Colour, Picture};
+use crate::core::topology::WindowNode;
+use crate::text::picture::{Cell, Colour, Picture};
 use crate::tui::app::Hit;
 use crate::tui::item::Item;
 use crate::tui::theme::Tone;
@@ -35,7 +35,13 @@ pub fn pane(
 }
 
 /// Each pane in a box of its own, in its place and in proportion.
-pub fn window(canvas: &mut Canvas, area: Rect, picture: &Picture, window: &Window, item: &Item) {
+pub fn window(
+    canvas: &mut Canvas,
+    area: Rect,
+    picture: &Picture,
+    window: &WindowNode,
+    item: &Item,
+) {
     // A pane's share takes in the border after it.
     let scale = |at: usize, whole: usize, room: u16| {
         (at.min(whole + 1) * usize::from(room) / (whole + 1)) as u16

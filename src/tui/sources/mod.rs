@@ -20,7 +20,7 @@ use std::time::Duration;
 use super::item::Item;
 use super::job::Done;
 use crate::core::{Cancel, Context};
-use crate::envelope::Result;
+use crate::model::Result;
 use crate::task::Card;
 
 /// What other threads tell the one that draws.

@@ -1,16 +1,13 @@
 //! The screen of the selected row. A terminal's recorder says when to look again; any other pane
 //! is looked at often while it changes, and ever less often while it does not.
 
-use std::os::fd::AsFd;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use super::{News, Post};
-use crate::core::terminal::Monitor;
-use crate::core::{Cancel, Context};
-use crate::envelope::Result;
-use crate::picture::Picture;
-use crate::platform;
+use crate::core::{Cancel, Context, Pane, Target, never, pause};
+use crate::model::Result;
+use crate::text::picture::Picture;
 use crate::tui::item::Item;
 use crate::tui::job::logged;
 
@@ -44,8 +41,12 @@ pub fn follow(top: &Context, interval: Duration, post: &Post, items: &Receiver<(
 
 fn watch(top: &Context, interval: Duration, post: &Post, item: &Item, cancel: &Cancel) {
     let terminal = item.terminal.as_ref().filter(|_| item.pane.is_some());
-    let mut monitor =
-        terminal.and_then(|(path, _)| top.terminal(path).and_then(Monitor::follow).ok());
+    let context = Context {
+        cancel: Some(cancel.clone()),
+        ..top.clone()
+    };
+    let mut pane =
+        terminal.and_then(|(path, _)| context.target(path).and_then(Target::connect).ok());
     let (mut last, mut changed_at) = (None, Instant::now());
     loop {
         let shown = look(top, item).unwrap_or_else(|error| Shown::Nothing(error.message));
@@ -54,20 +55,20 @@ fn watch(top: &Context, interval: Duration, post: &Post, item: &Item, cancel: &C
             post.send(News::Preview(Preview { key, shown }));
             changed_at = Instant::now();
         }
-        monitor.iter().for_each(Monitor::wake_on_output);
-        let link = monitor.as_ref().and_then(Monitor::wake_source);
-        let gap = match link {
-            _ if item.pane.is_none() => None,
-            Some(_) => Some(interval * SILENT_INTERVALS),
-            None => Some((changed_at.elapsed() / 4).min(interval)),
+        pane.iter().for_each(Pane::wake_on_output);
+        let next = match &pane {
+            _ if item.pane.is_none() => never(),
+            Some(_) => Instant::now() + interval * SILENT_INTERVALS,
+            None => Instant::now() + (changed_at.elapsed() / 4).min(interval),
         };
-        let sources = Vec::from_iter([cancel.as_fd()].into_iter().chain(link));
-        if platform::wait_readable(&sources[..1], Some(FRAME))[0]
-            || platform::wait_readable(&sources, gap)[0]
-        {
+        let paused = pause(&mut &context, Instant::now() + FRAME).and_then(|()| match &mut pane {
+            Some(pane) => pause(pane, next),
+            None => pause(&mut &context, next),
+        });
+        if context.check_cancelled().is_err() {
             return;
         }
-        monitor.take_if(|monitor| monitor.pause(Instant::now()).is_err());
+        pane.take_if(|_| paused.is_err());
     }
 }
 

@@ -5,10 +5,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use super::{News, Post};
-use crate::core::{Context, Endpoint};
-use crate::envelope::Result;
-use crate::fleet::topology::Topology;
-use crate::tmux::Tmux;
+use crate::core::topology::Topology;
+use crate::core::{Caller, Context, Endpoint};
+use crate::model::Result;
 
 /// A server that held only terminals is looked at once in this many rounds.
 const QUIET_ROUNDS: usize = 3;
@@ -33,10 +32,10 @@ impl Server {
     fn read(&self) -> Result<Topology> {
         let tmux = &self.layer.endpoint.tmux;
         let survey = match self.is_layer {
-            true => tmux.survey_others()?,
-            false => tmux.survey(&[])?,
+            true => tmux.snapshot_of_foreign_panes()?,
+            false => tmux.snapshot(&[])?,
         };
-        match survey.places.is_empty() {
+        match survey.panes.is_empty() {
             true => Ok(Topology::default()),
             false => Topology::of(&self.layer, &survey),
         }
@@ -58,7 +57,9 @@ pub fn follow(top: &Context, interval: Duration, post: &Post, asked: &Receiver<O
         .ok()
         .map(|socket| top.endpoint.tmux.sibling(socket));
     // Around one of our terminals is the layer above, which is not this caller's to see.
-    let around = Tmux::around().filter(|_| top.own_terminal().is_none());
+    let around = crate::tmux::callers_pane()
+        .map(|(tmux, ..)| tmux)
+        .filter(|_| Caller::from_environment().owner_of(top).is_none());
     for tmux in around.into_iter().chain(usual) {
         let endpoint = Endpoint::new(tmux, top.endpoint.store.root().into());
         add(&mut servers, Server::new(top.moved_to(endpoint), false));

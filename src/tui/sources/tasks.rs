@@ -9,11 +9,10 @@ use std::time::{Duration, Instant};
 
 use super::{News, Post};
 use crate::core::Context;
-use crate::envelope::Status;
-use crate::task::{Board, Card};
+use crate::task::{Board, Card, TaskStatus};
 
 /// The intervals between two looks with git: at a task that is at work, and at any other.
-const PATIENCE: (u32, u32) = (5, 30);
+const TIMEOUT: (u32, u32) = (5, 30);
 
 pub enum Cue {
     /// The terminal with this token, in a worktree of this checkout, has a new status.
@@ -77,8 +76,8 @@ pub fn follow(top: &Context, interval: Duration, post: &Post, cues: &Receiver<Cu
             // One that git cannot read is still shown, without figures.
             let examined = boards[task.board].examine(&task.record);
             task.examined = examined.unwrap_or_else(|_| task.record.clone());
-            let is_at_work = task.examined.status == Status::Running;
-            task.due = Instant::now() + interval * if is_at_work { PATIENCE.0 } else { PATIENCE.1 };
+            let is_at_work = task.examined.status == TaskStatus::Running;
+            task.due = Instant::now() + interval * if is_at_work { TIMEOUT.0 } else { TIMEOUT.1 };
         }
         report(&known);
         match cues.recv_timeout(interval) {

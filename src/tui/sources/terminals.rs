@@ -10,14 +10,14 @@ use jiff::Timestamp;
 
 use super::tasks::Cue;
 use super::{News, Post};
-use crate::core::Context;
-use crate::core::terminal::Monitor;
-use crate::envelope::{Result, Row, Status};
-use crate::fleet::events::{Events, Finish};
-use crate::fleet::topology::branch_at;
-use crate::platform::{self, Process};
+use crate::commands::events::Events;
+use crate::core::topology::branch_at;
+use crate::core::{Context, Pane, Recording, Row, pause};
+use crate::events::Finish;
+use crate::model::{PaneId, Result};
+use crate::status::PaneStatus;
+use crate::sys::{self, Process};
 use crate::task::checkout_of;
-use crate::tmux::PaneId;
 
 #[derive(Clone, Debug)]
 pub struct Listed {
@@ -37,13 +37,13 @@ pub struct Listed {
 }
 
 impl Listed {
-    fn of(monitor: &Monitor, row: &Row) -> Self {
-        let (terminal, meta) = (&monitor.terminal, &monitor.terminal.meta);
-        let leader = monitor.leader();
+    fn of(pane: &Pane, recording: &Recording, row: &Row) -> Self {
+        let (terminal, meta) = (&recording.terminal, &recording.terminal.meta);
+        let leader = pane.leader();
         let front = leader.as_ref().map(|leader| leader.foreground);
-        let directory = front.and_then(platform::directory_of);
+        let directory = front.and_then(sys::directory_of);
         let directory = directory.map(|path| path.to_string_lossy().into());
-        let busy = leader.filter(|_| row.status != Status::Idle);
+        let busy = leader.filter(|_| row.status != PaneStatus::Idle);
         Self {
             path: terminal.label().into(),
             row: row.clone(),
@@ -54,7 +54,7 @@ impl Listed {
             program: busy.as_ref().and_then(program_in_front),
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),
             branch: None,
-            notes: monitor.recent.unseen.clone(),
+            notes: recording.index.unseen.clone(),
             is_own: front == Some(rustix::process::getpgrp().as_raw_pid()),
         }
     }
@@ -62,11 +62,11 @@ impl Listed {
 
 /// A program terminal's command runs under `sh`, whose name tells nobody anything.
 fn program_in_front(leader: &Process) -> Option<String> {
-    let job = platform::process(leader.foreground)?;
+    let job = sys::process(leader.foreground)?;
     if job.name != "sh" {
         return Some(job.name);
     }
-    let mut members = platform::foreground_members(leader).into_iter();
+    let mut members = sys::foreground_members(leader).into_iter();
     let command = members.find(|member| member.parent == job.pid);
     Some(command.unwrap_or(job).name)
 }
@@ -96,17 +96,19 @@ fn report(
     let (mut is_news, mut look_at) = (true, Instant::now() + interval);
     loop {
         let mut earlier = std::mem::take(&mut known);
-        for (monitor, row) in feed.watcher.present() {
-            let (path, position) = (monitor.terminal.label(), monitor.position());
+        for (pane, row) in feed.watcher.present() {
+            let (recording, row) = (pane.require_recording()?, &row.row);
+            let (path, position) = (pane.label(), recording.position());
             let listed = match earlier.remove(path) {
                 Some((at, listed)) if at == position && listed.row == *row => listed,
                 before => {
-                    let (before, mut now) = (before.map(|(_, was)| was), Listed::of(monitor, row));
+                    let (before, mut now) =
+                        (before.map(|(_, was)| was), Listed::of(pane, recording, row));
                     if before
                         .as_ref()
                         .is_none_or(|was| was.row.status != row.status)
                     {
-                        let started_in = monitor.terminal.meta.cwd.as_deref().map(Path::new);
+                        let started_in = recording.terminal.meta.cwd.as_deref().map(Path::new);
                         if let Some(checkout) = started_in.and_then(checkout_of) {
                             let _ = tasks.send(Cue::Moved(checkout.into(), now.token.clone()));
                         }
@@ -137,6 +139,7 @@ fn report(
             let all = known.values().map(|(_, listed)| listed.clone());
             post.send(News::Terminals(Ok(all.collect())));
         }
-        feed.next(look_at, None)?;
+        pause(&mut feed, look_at)?;
+        feed.take_events();
     }
 }

@@ -41,7 +41,7 @@ fn the_tools_with_their_hints_and_arguments() {
         line
     };
     let tools = Client::new(&s, &["--toolsets", "all"]).tools;
-    insta::assert_snapshot!(Vec::from_iter(tools.iter().map(line)).join("\n"), @"
+    insta::assert_snapshot!(Vec::from_iter(tools.iter().map(line)).join("\n"), @r"
     pairmux_new [DO] agent command cwd env:array name shell size timeout until
     pairmux_run [DO] command* create:boolean head:integer max_bytes:integer nested:boolean tail:integer terminal* timeout until
     pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
@@ -57,9 +57,9 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_tell [DO] clear:boolean command:boolean max_bytes:integer terminal* text* timeout wait:boolean
     pairmux_screen [RI] file terminal
     pairmux_answer [DO] fingerprint number:integer terminal* trust:boolean
-    pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array
     pairmux_agent_install [I] agent* dry_run:boolean
     pairmux_agent_uninstall [DI] agent* dry_run:boolean
+    pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array
     pairmux_skill_install [DI] dry_run:boolean target
     pairmux_task_start [DO] agent base branch cmd prompt* setup timeout trust:boolean
     pairmux_task_ls [RI]
@@ -68,6 +68,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_task_log [RI] all:boolean branch* max_bytes:integer
     pairmux_task_complete [DO] branch* message test timeout
     pairmux_task_abort [D] branch*
+    pairmux_prune [DI] dry_run:boolean force:boolean older_than terminal
     pairmux_mux_ls [RI] generation
     pairmux_mux_capture [RI] ansi:boolean generation lines:integer max_bytes:integer target*
     pairmux_mux_search [RI] generation max:integer pattern* target
@@ -83,7 +84,6 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_mux_kill [D] force:boolean generation target*
     pairmux_mux_adopt [] generation name* pane*
     pairmux_screenshot [RI] scale:integer target* theme
-    pairmux_prune [DI] dry_run:boolean force:boolean older_than terminal
     ");
 }
 

@@ -11,7 +11,7 @@ fn at_prompt(sandbox: &Sandbox) {
 #[test]
 fn new_and_run() {
     let s = Sandbox::new();
-    assert_snapshot!(s.pm(&["new", "--name", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"created","terminal":"t","mode":"hooks","next":["pairmux run t \"echo hello\""],"cursor":"CURSOR"}"#);
+    assert_snapshot!(s.pm(&["new", "--name", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"created","terminal":"t","mode":"hooks","cursor":"CURSOR","next":["pairmux run t \"echo hello\""]}"#);
     assert_snapshot!(s.run("echo '<hi>'; false"), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":1,"duration_ms":0,"output":"\u003chi\u003e","cmd_id":1,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":0,"duration_ms":0,"output":"1\n…\n8\n9","truncated":{"omitted_lines":6,"get_full":"pairmux log t --cmd 2"},"cmd_id":2,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.text(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @"
@@ -22,17 +22,17 @@ fn new_and_run() {
     9
     … 6 more line(s); full: pairmux log t --cmd 3
     ");
-    assert_snapshot!(s.pm(&["run", "t", &s.gate().to_string(), "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"running","terminal":"t","mode":"hooks","next":["pairmux peek t","pairmux log t --cmd 4","pairmux wait t --done"],"cmd_id":4,"cursor":"CURSOR"}"#);
+    assert_snapshot!(s.pm(&["run", "t", &s.gate().to_string(), "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"running","terminal":"t","mode":"hooks","cmd_id":4,"cursor":"CURSOR","next":["pairmux peek t","pairmux log t --cmd 4","pairmux wait t --done"]}"#);
     assert_snapshot!(s.run("true"), @r#"{"schema":"pairmux.v1","ok":false,"status":"error","next":["pairmux peek t"],"error":{"code":"E_BUSY","message":"t is busy: command 4 is still running: cat ROOT/gate0","hint":"pairmux peek t"}}"#);
 }
 
 #[test]
 fn a_question_and_its_answer() {
     let s = Sandbox::with_shell("bash");
-    assert_snapshot!(s.run("read -p 'Go on? [y/N] ' x; read -sp 'Password: ' y"), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Go on? [y/N] ","next":["pairmux send t --text \u003canswer\u003e --enter"],"cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"open","text":"Go on? [y/N]","evidence":["blocked-read","wording","unfinished-line"]}}"#);
-    assert_snapshot!(s.pm(&["send", "t", "--text", "y", "--enter"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"sent","terminal":"t","mode":"hooks","next":["the input went to the program that is running","pairmux peek t"],"cursor":"CURSOR"}"#);
-    assert_snapshot!(s.pm(&["wait", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Password:","next":["this prompt is for a human: do not guess the secret, and do not type it","pairmux wait t --human --notify   # call them and wait"],"cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]}}"#);
-    assert_snapshot!(s.pm(&["wait", "t", "--human", "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"timeout","terminal":"t","mode":"hooks","next":["nobody has answered yet; keep waiting, and never type a secret for them","pairmux wait t --human --timeout 5m0s","pairmux peek t"],"cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]}}"#);
+    assert_snapshot!(s.run("read -p 'Go on? [y/N] ' x; read -sp 'Password: ' y"), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Go on? [y/N] ","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"open","text":"Go on? [y/N]","evidence":["blocked-read","wording","unfinished-line"]},"next":["pairmux send t --text \u003canswer\u003e --enter"]}"#);
+    assert_snapshot!(s.pm(&["send", "t", "--text", "y", "--enter"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"sent","terminal":"t","mode":"hooks","cursor":"CURSOR","next":["the input went to the program that is running","pairmux peek t"]}"#);
+    assert_snapshot!(s.pm(&["wait", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Password:","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]},"next":["this prompt is for a human: do not guess the secret, and do not type it","pairmux wait t --human --notify   # call them and wait"]}"#);
+    assert_snapshot!(s.pm(&["wait", "t", "--human", "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"timeout","terminal":"t","mode":"hooks","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]},"next":["nobody has answered yet; keep waiting, and never type a secret for them","pairmux wait t --human --timeout 5m0s","pairmux peek t"]}"#);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn reading() {
     s.run("echo one; echo two").expect("done");
     assert_snapshot!(s.pm(&["note", "t", "mind", "the", "gap"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"noted","terminal":"t","next":["the next run or peek shows it, and it ends `pairmux wait t --human`"]}"#);
     at_prompt(&s);
-    assert_snapshot!(s.pm(&["peek", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"idle","terminal":"t","mode":"hooks","output":"$ echo one; echo two\none\ntwo\n$ ","notes":["mind the gap"],"next":["pairmux run t \"echo hello\""],"cursor":"CURSOR"}"#);
+    assert_snapshot!(s.pm(&["peek", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"idle","terminal":"t","mode":"hooks","output":"$ echo one; echo two\none\ntwo\n$ ","notes":["mind the gap"],"cursor":"CURSOR","next":["pairmux run t \"echo hello\""]}"#);
     assert_snapshot!(s.text(&["peek", "t", "--tail", "2"]), @r#"
     idle  terminal=t  mode=hooks
     two
@@ -52,7 +52,7 @@ fn reading() {
     next:
       pairmux run t "echo hello"
     "#);
-    assert_snapshot!(s.pm(&["wait", "t", "--note"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"note","terminal":"t","mode":"hooks","output":"mind the gap","next":["pairmux peek t"],"cursor":"CURSOR"}"#);
+    assert_snapshot!(s.pm(&["wait", "t", "--note"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"note","terminal":"t","mode":"hooks","output":"mind the gap","cursor":"CURSOR","next":["pairmux peek t"]}"#);
     assert_snapshot!(s.pm(&["log", "t", "--cmd", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","exit_code":0,"output":"one\ntwo","cmd_id":1,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["log", "t", "--grep", "^t", "--context", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"2-one\n3:two\n4-$ ","cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["log", "t", "--range", "2:3"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"one\ntwo","cursor":"CURSOR"}"#);

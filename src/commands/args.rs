@@ -1,0 +1,78 @@
+//! Arguments that several commands share.
+
+use std::convert::Infallible;
+use std::str::FromStr;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::model::{Error, Hint, Result, Span};
+use crate::text::Limits;
+
+/// How long `run`, and anything with `--until`, waits.
+pub const TURN_TIMEOUT: Span = Span::seconds(60);
+/// Enough for a build log's two ends, and little of an agent's context.
+const DEFAULT_BUDGET: usize = 64 << 10;
+
+/// The lines that `run` keeps from the start and from the end of the output.
+const DEFAULT_LINES: (usize, usize) = (50, 200);
+
+/// The limits that `--head`, `--tail` and `--max-bytes` set.
+pub fn limits(head: Option<i64>, tail: Option<i64>, max_bytes: Option<usize>) -> Limits {
+    let lines = |count: Option<i64>, default| count.map_or(default, |count| count.max(0) as usize);
+    Limits {
+        head: Some(lines(head, DEFAULT_LINES.0)),
+        tail: lines(tail, DEFAULT_LINES.1),
+        bytes: budget(max_bytes),
+    }
+}
+
+/// The bytes of output that `--max-bytes` allows.
+pub fn budget(max_bytes: Option<usize>) -> usize {
+    match max_bytes {
+        None => DEFAULT_BUDGET,
+        Some(0) => usize::MAX,
+        Some(bytes) => bytes,
+    }
+}
+
+/// Compiles a flag's pattern, if it was given. `example` is the command with that flag last.
+pub fn pattern(source: Option<&str>, example: impl FnOnce() -> Hint) -> Result<Option<Regex>> {
+    source
+        .map(crate::model::compile_pattern)
+        .transpose()
+        .map_err(|error| {
+            let hint = example().example("\"error|panic\"");
+            let hint =
+                hint.after("patterns have RE2 syntax, without look-around or back-references");
+            Error::bad_args(format!("the pattern is not valid: {error}")).with_hint(hint)
+        })
+}
+
+/// A command's number. On the command line a bad one is a refusal rather than a usage error, so it
+/// is checked late.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(from = "u64")]
+#[schemars(inline)]
+pub struct CommandId(String);
+
+impl CommandId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<u64> for CommandId {
+    fn from(id: u64) -> Self {
+        Self(id.to_string())
+    }
+}
+
+impl FromStr for CommandId {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Infallible> {
+        Ok(Self(text.into()))
+    }
+}

@@ -1,0 +1,226 @@
+//! `doctor`: checking the machine by using it.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Request;
+use super::new::New;
+use super::run::Run;
+use crate::config::{self, Settings};
+use crate::core::{Context, Endpoint, SECRET_PATTERN, kill_terminals};
+use crate::events::notify::Notifier;
+use crate::journal::{Journal, Mode};
+use crate::model::{Error, Hint, Hints, Result, Socket, Span, Text, compile_pattern, human_bytes};
+use crate::reply::{LARGE_JOURNAL, Reply, Status, TextReply, TurnReply};
+use crate::sys::{find_program, private_dir};
+use crate::text::one_line;
+use crate::tmux::Tmux;
+
+/// Check tmux, the state directory and the shells, and say how to fix what is wrong
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Doctor {}
+
+/// What a check found, and anything that it advises even so.
+type Finding = Result<(String, Option<Hint>)>;
+
+impl Request for Doctor {
+    type Body = TextReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<TextReply>> {
+        let tmux = tmux(context);
+        let probe = match &tmux {
+            Ok(_) => live_probe(),
+            Err(_) => Err(Error::bad_args("not tried without a working tmux")),
+        };
+        let notifier = format!(
+            "--notify uses {}",
+            Notifier::choose(&Settings::load()).name()
+        );
+        let mut checks = vec![
+            ("tmux", tmux),
+            ("state dir", state(context)),
+            ("live probe", probe),
+            ("notifier", Ok((notifier, None))),
+        ];
+        checks.extend(settings().map(|finding| ("settings", finding)));
+        checks.extend(secret_pattern().map(|finding| ("secret prompts", finding)));
+        let width = checks.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+        let mut report = String::from("pairmux doctor\n\n");
+        for (name, finding) in &checks {
+            let (sign, detail, fix) = match finding {
+                Ok((detail, advice)) => ('✓', detail, advice.as_ref()),
+                Err(error) => ('✗', &error.message, error.hint.as_ref()),
+            };
+            report += &format!("{sign}  {name:width$}  {}\n", one_line(detail));
+            report.extend(fix.map(|fix| format!("   {:width$}  → {fix}\n", "")));
+        }
+        let failure = checks
+            .iter()
+            .find_map(|(_, finding)| finding.as_ref().err());
+        let status = failure.map_or(Status::Ok, |_| Status::Issues);
+        Ok(Reply::text(status, report).with_next(failure.and_then(|error| error.hint.clone())))
+    }
+}
+
+fn tmux(context: &Context) -> Finding {
+    let version = context.endpoint.tmux.version()?;
+    let path = find_program("tmux").unwrap_or_default();
+    Ok((format!("{version} at {}", path.display()), None))
+}
+
+/// Nothing, for a user who has no settings file and no wrong variable.
+fn settings() -> Option<Finding> {
+    if let Err(error) = Settings::load().checked() {
+        return Some(Err(error));
+    }
+    let path = config::path().filter(|path| path.exists())?;
+    Some(Ok((format!("{} is sound", path.display()), None)))
+}
+
+fn state(context: &Context) -> Finding {
+    let store = &context.endpoint.store;
+    private_dir(store.dir())?;
+    let probe = tempfile::tempfile_in(store.dir())
+        .and_then(|mut file| std::io::Write::write_all(&mut file, b"?"));
+    anyhow::Context::with_context(probe, || {
+        format!("cannot write in {}", store.dir().display())
+    })?;
+    context.endpoint.runtime.socket("")?;
+    let live = store.names().into_iter().map(|name| store.journal(&name));
+    let journals = live.chain(
+        store
+            .archived_names()
+            .into_iter()
+            .map(|name| store.archive(&name)),
+    );
+    let mut sizes: Vec<(u64, Journal)> = journals
+        .map(|journal| (journal.disk_size(), journal))
+        .collect();
+    sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    let total = sizes.iter().map(|(size, _)| size).sum();
+    let mut detail = format!(
+        "{} is writable and holds {}",
+        store.dir().display(),
+        human_bytes(total)
+    );
+    for (rank, (size, journal)) in sizes.iter().take(3).enumerate() {
+        let name = journal.dir().file_name().unwrap_or_default().display();
+        detail += &format!(
+            "{} {name} {}",
+            if rank == 0 { "; largest:" } else { "," },
+            human_bytes(*size)
+        );
+    }
+    let prune = context
+        .hints
+        .command(["prune"])
+        .because("deletes the journals of dead terminals");
+    Ok((detail, (total > LARGE_JOURNAL).then_some(prune)))
+}
+
+/// Opens each shell on a server of its own, and checks a command's output and exit code.
+fn live_probe() -> Finding {
+    // A long TMPDIR would not leave room for a socket's name.
+    let base = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() < 50 && dir.is_dir());
+    let scratch = tempfile::Builder::new()
+        .prefix("pm")
+        .tempdir_in(base.unwrap_or_else(|| "/tmp".into()));
+    let scratch = anyhow::Context::context(scratch, "cannot create a temporary directory")?;
+    let tmux = Tmux::under(scratch.path(), Socket::default());
+    let context = Context::at(Endpoint::new(tmux, scratch.path().into()), Hints::default());
+    let own = ["PAIRMUX_SHELL", "SHELL"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok());
+    let mut shells: Vec<PathBuf> = Vec::new();
+    for path in own
+        .iter()
+        .map(String::as_str)
+        .chain(["/bin/bash", "/bin/dash"])
+        .filter_map(find_program)
+    {
+        if shells
+            .iter()
+            .all(|seen| seen.file_name() != path.file_name())
+        {
+            shells.push(path);
+        }
+    }
+    let outcomes: Vec<_> = shells
+        .iter()
+        .enumerate()
+        .map(|(n, shell)| try_shell(&context, n, shell))
+        .collect();
+    kill_terminals(&context, &context.terminals()?)?;
+    context.endpoint.tmux.kill_server()?;
+    let describe = |(shell, outcome): (&PathBuf, &Result<Mode>)| {
+        let outcome = outcome
+            .as_ref()
+            .map_or_else(|error| format!("failed ({error})"), Mode::to_string);
+        format!(
+            "{}: {outcome}",
+            shell.file_name().unwrap_or_default().display()
+        )
+    };
+    let detail = shells
+        .iter()
+        .zip(&outcomes)
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join(";  ");
+    // The first is the one that `new` would start.
+    match outcomes.first() {
+        Some(Ok(_)) => Ok((detail, None)),
+        _ => Err(Error::bad_args(detail).with_hint(
+            "check that shell's start-up files, or choose another: export PAIRMUX_SHELL=/bin/sh",
+        )),
+    }
+}
+
+fn try_shell(context: &Context, number: usize, shell: &Path) -> Result<Mode> {
+    let name = format!("probe{number}");
+    let new = New {
+        name: Some(name.clone()),
+        shell: Some(shell.to_string_lossy().into()),
+        ..New::default()
+    };
+    new.execute(context)?.into_body()?;
+    let run = Run {
+        terminal: name,
+        command: Text(b"/bin/sh -c 'echo $((6 * 7)); exit 3'".to_vec()),
+        timeout: Some(Span::seconds(10)),
+        ..Run::default()
+    };
+    let reply = run.execute(context)?;
+    let (
+        status,
+        TurnReply {
+            name,
+            exit_code,
+            text,
+            ..
+        },
+    ) = (reply.status, reply.into_body()?.turn);
+    match exit_code == Some(3) && text.output == "42" {
+        true => Ok(name.mode),
+        false => Err(Error::bad_args(format!(
+            "a test command came back {status} with {:?}",
+            text.output
+        ))),
+    }
+}
+
+fn secret_pattern() -> Option<Finding> {
+    let source = std::env::var(SECRET_PATTERN)
+        .ok()
+        .filter(|source| !source.is_empty())?;
+    Some(match compile_pattern(&source) {
+        Ok(_) => Ok((format!("{SECRET_PATTERN} adds {source}"), None)),
+        Err(error) => Err(Error::bad_args(format!(
+            "{SECRET_PATTERN} is not valid, and is ignored: {error}"
+        ))
+        .with_hint(format!("write {SECRET_PATTERN} in RE2 syntax, or unset it"))),
+    })
+}

@@ -1,0 +1,169 @@
+//! `events`: what happens to many terminals, as a stream or as one wait.
+
+mod session;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::commands::args;
+use crate::core::Context;
+use crate::events::{Feed, Finish, Interest, On, Selection, Selectors, WatchSettings};
+use crate::model::{Error, Result, Span};
+use crate::status::PaneStatus;
+use crate::text::Limits;
+
+const DEFAULT_INTERVAL: Span = Span::seconds(1);
+/// Looks more frequent than this would keep the tmux server from its work.
+const LEAST_INTERVAL: Duration = Duration::from_millis(20);
+const DEFAULT_LINES: u16 = 50;
+/// The most output in one match, however long its lines are.
+const OUTPUT_BUDGET: usize = 16 << 10;
+const STATUSES: [PaneStatus; 4] = [
+    PaneStatus::Idle,
+    PaneStatus::Running,
+    PaneStatus::AwaitingInput,
+    PaneStatus::Dead,
+];
+
+/// Follow what happens to terminals, as JSON lines; with --wait, return at the first event
+///
+/// Each change of status is an event, however short; output alone is none. With --on or --pattern,
+/// only matches are. The selectors combine with "and".
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Events {
+    /// Return one reply at the first event, or after --max of them
+    #[arg(long)]
+    #[serde(skip)]
+    pub wait: bool,
+    /// Also the terminals that these have opened, to any depth
+    #[arg(long, short = 'r')]
+    #[serde(default)]
+    pub tree: bool,
+    /// Only terminals whose path matches, such as 'w*' or w1/tests; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    #[serde(default)]
+    pub terminal: Vec<String>,
+    /// Only panes of this session, ours or not
+    #[arg(long)]
+    pub session: Option<String>,
+    /// Only panes of this window, ours or not
+    #[arg(long)]
+    pub window: Option<String>,
+    /// Only this pane, ours or not
+    #[arg(long)]
+    pub pane: Option<String>,
+    /// Only panes whose directory is on this git branch, ours or not
+    #[arg(long)]
+    pub branch: Option<String>,
+    /// Only changes that end in one of these, with commas: idle, running, awaiting-input, dead
+    #[arg(long)]
+    pub status: Option<String>,
+    /// Report when this holds, also if it does already
+    #[arg(long, value_name = "CONDITION")]
+    pub on: Option<On>,
+    /// Report new lines of output that match; start it with (?i) to ignore case
+    #[arg(long, value_name = "REGEX")]
+    pub pattern: Option<String>,
+    /// For completed and attention: the work may have ended before this call began
+    #[arg(long)]
+    #[serde(default)]
+    pub assume_busy: bool,
+    /// Lines of recent output in each match [default: 50]
+    #[arg(long, value_name = "COUNT")]
+    pub lines: Option<u16>,
+    /// End after this many events
+    #[arg(long, value_name = "COUNT")]
+    pub max: Option<u64>,
+    /// End after this long [default: never; 10m with --wait]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<Span>,
+    /// How often to look at panes that are not pairmux terminals [default: 1s]
+    #[arg(long, value_name = "DURATION")]
+    pub interval: Option<Span>,
+    /// Send a desktop notification for each event, or run $PAIRMUX_NOTIFY_CMD
+    #[arg(long)]
+    #[serde(default)]
+    pub notify: bool,
+    /// Run this, through sh, for each event, which it gets as JSON on standard input
+    #[arg(long, value_name = "COMMAND")]
+    #[serde(skip)]
+    pub exec: Option<String>,
+    /// Kill that command after this long [default: 10s]
+    #[arg(long, value_name = "DURATION")]
+    #[serde(skip)]
+    pub exec_timeout: Option<Span>,
+    /// Do not start the stream with a snapshot
+    #[arg(long)]
+    #[serde(skip)]
+    pub no_snapshot: bool,
+    /// End when the process that started this one has
+    #[arg(long)]
+    #[serde(skip)]
+    pub exit_with_parent: bool,
+}
+
+impl Events {
+    /// Checks the request, and starts to watch all that it selects but the one at the path `spared`.
+    pub fn feed(&self, context: &Context, finish: Finish, spared: Option<&str>) -> Result<Feed> {
+        let pattern = args::pattern(self.pattern.as_deref(), || {
+            context.hints.command(["events", "--pattern"])
+        })?;
+        let interest = self.interest(finish)?;
+        let selectors = Selectors {
+            names: self.terminal.clone(),
+            spared: spared.map(Into::into),
+            tree: self.tree,
+            session: self.session.clone(),
+            window: self.window.clone(),
+            pane: self.pane.clone(),
+            branch: self.branch.clone(),
+        };
+        let settings = WatchSettings {
+            selection: Selection::new(context, &selectors)?,
+            pattern,
+            interval: self
+                .interval
+                .unwrap_or(DEFAULT_INTERVAL)
+                .0
+                .max(LEAST_INTERVAL),
+            output: Limits::tail(self.lines.unwrap_or(DEFAULT_LINES).into(), OUTPUT_BUDGET),
+        };
+        Feed::start(context, settings, interest)
+    }
+
+    fn interest(&self, finish: Finish) -> Result<Interest> {
+        let on = self.on.or(self.pattern.as_ref().map(|_| On::Text));
+        if (on == Some(On::Text)) != self.pattern.is_some() {
+            return Err(Error::usage("--on text and --pattern go together"));
+        } else if self.assume_busy && !matches!(on, Some(On::Completed | On::Attention)) {
+            return Err(Error::usage(
+                "--assume-busy goes with --on completed or --on attention",
+            ));
+        } else if on.is_some() && self.status.is_some() {
+            return Err(Error::usage(
+                "--status filters changes, so it excludes --on and --pattern",
+            ));
+        }
+        let status = |word: &str| {
+            let found = STATUSES
+                .into_iter()
+                .find(|status| status.to_string() == word.trim());
+            found.ok_or_else(|| {
+                Error::bad_args(format!("{word:?} is not a status"))
+                    .with_hint("the statuses are idle, running, awaiting-input and dead")
+            })
+        };
+        let words = self.status.iter().flat_map(|list| list.split(','));
+        Ok(match on {
+            Some(on) => Interest::Matches {
+                on,
+                finish,
+                assume_busy: self.assume_busy,
+            },
+            None => Interest::Changes(words.map(status).collect::<Result<_>>()?),
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! `mux capture`: the last lines of panes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::commands::{Request, args};
+use crate::core::{Context, Output, Server, screen_lines};
+use crate::model::{ObjectKind, PaneId, Result};
+use crate::reply::{Body, OutputText, Plain, Reply, Status};
+use crate::text::{Cut, Excerpt, Limits};
+use crate::tmux::{Capture, PaneInfo};
+
+const DEFAULT_LINES: usize = 50;
+
+/// Read the last lines of a pane, or of each pane of a window or session
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MuxCapture {
+    /// An id ($1, @2, %3) or an exact name
+    pub target: String,
+    /// How many lines, scrollback included [default: 50]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    #[schemars(range(min = 1))]
+    pub lines: Option<u32>,
+    /// Keep colours and attributes, as escape sequences
+    #[arg(long)]
+    #[serde(default)]
+    pub ansi: bool,
+    /// Bytes of output to keep; 0 for all [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
+    /// Fail if tmux has restarted since the `mux ls` that gave this value
+    #[arg(long)]
+    pub generation: Option<String>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct CaptureReply {
+    #[serde(flatten)]
+    pub text: OutputText,
+    /// For a window or a session, the text of each pane by its id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    panes: Option<BTreeMap<String, String>>,
+    id: String,
+}
+
+impl Body for CaptureReply {
+    fn plain(&self) -> Plain<'_> {
+        self.text.add_to(Plain::default())
+    }
+}
+
+impl Request for MuxCapture {
+    type Body = CaptureReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<CaptureReply>> {
+        let (server, target) =
+            context.tmux_object(&self.target, None, self.generation.as_deref())?;
+        let count = self.lines.map_or(DEFAULT_LINES, |count| count as usize);
+        let infos = server.panes_in(&target);
+        let mut screens = self.read(&server, &infos, count + 1)?;
+        // Wrapped rows make fewer lines, and the first may be only the end of one.
+        let is_short = |info: &&PaneInfo| {
+            info.history > count + 1
+                && screens
+                    .get(&info.pane)
+                    .is_some_and(|lines| lines.len() <= count)
+        };
+        let short: Vec<_> = infos.iter().copied().filter(is_short).collect();
+        screens.extend(self.read(&server, &short, Capture::ALL)?);
+        let budget = args::budget(self.max_bytes) / infos.len().max(1);
+        let (mut texts, mut cut_lines, mut cut_bytes) = (BTreeMap::new(), 0, 0);
+        let mut parts = Vec::new();
+        for (pane, lines) in infos
+            .iter()
+            .filter_map(|info| screens.get_key_value(&info.pane))
+        {
+            let mut text = lines[lines.len().saturating_sub(count)..].join("\n");
+            if text.len() > budget {
+                let cut = Excerpt::of(&text, Limits::tail(count, budget));
+                (cut_lines, cut_bytes) =
+                    (cut_lines + cut.omitted_lines, cut_bytes + cut.omitted_bytes);
+                text = cut.text;
+            }
+            parts.push(if infos.len() > 1 {
+                format!("==> {pane} <==\n{text}")
+            } else {
+                text.clone()
+            });
+            texts.insert(pane.to_string(), text);
+        }
+        if texts.is_empty() {
+            return Err(server.missing(&self.target, None));
+        }
+        let (label, count) = (server.context.label(&target.id), count.to_string());
+        let whole = context.hints.command([
+            "mux",
+            "capture",
+            &label,
+            "--lines",
+            &count,
+            "--max-bytes",
+            "0",
+        ]);
+        let cut = Cut {
+            text: parts.join("\n"),
+            omitted_lines: cut_lines,
+            omitted_bytes: cut_bytes,
+        };
+        let body = CaptureReply {
+            text: Output::of_cut(cut, whole.args(self.ansi.then_some("--ansi"))).into(),
+            panes: (target.kind != ObjectKind::Pane).then_some(texts),
+            id: target.id,
+        };
+        Ok(Reply::new(Status::Ok, body))
+    }
+}
+
+impl MuxCapture {
+    fn read(
+        &self,
+        server: &Server,
+        infos: &[&PaneInfo],
+        rows: usize,
+    ) -> Result<BTreeMap<PaneId, Vec<String>>> {
+        let form = if self.ansi {
+            Capture::Styled
+        } else {
+            Capture::Lines
+        };
+        lines_of(server, infos, form(rows))
+    }
+}
+
+pub fn lines_of(
+    server: &Server,
+    infos: &[&PaneInfo],
+    capture: Capture,
+) -> Result<BTreeMap<PaneId, Vec<String>>> {
+    if infos.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let captures = Vec::from_iter(infos.iter().map(|info| (info.pane.clone(), capture)));
+    let snapshot = server.context.endpoint.tmux.snapshot(&captures)?;
+    let screens = snapshot
+        .screens
+        .into_iter()
+        .filter(|_| snapshot.generation == server.snapshot.generation);
+    Ok(screens
+        .map(|((id, _), text)| (id, screen_lines(&text)))
+        .collect())
+}

@@ -1,0 +1,184 @@
+//! `new`: opening a terminal.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::agent::Hooks;
+use crate::commands::{Request, args};
+use crate::core::{
+    AGENT_TIMEOUT, Blueprint, Context, Occupant, Output, Pane, Subject, Turn, UNFINISHED_LINES,
+    await_agent, open_terminal, starting_directory,
+};
+use crate::journal::Mode;
+use crate::model::{Error, Hint, Result, Size, Span, Text};
+use crate::reply::{Reply, Status, TurnReply};
+use crate::status::agent::Agent;
+use crate::status::{Observation, PaneStatus};
+use crate::sys::find_program;
+use crate::text::Limits;
+
+/// Open a terminal: a shell that keeps its state, or one program
+///
+/// It gets the caller's environment and directory.
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct New {
+    /// Lowercase letters, digits, - and _ [default: t1, t2, ...]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The directory to start in
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// Run this in place of a shell; drive it with send and wait
+    #[arg(long = "cmd")]
+    pub command: Option<Text>,
+    /// Start claude, codex or gemini, with hooks; drive it with tell and answer
+    #[arg(long, value_name = "KIND")]
+    pub agent: Option<String>,
+    /// Set a variable, as NAME=VALUE; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    #[serde(default)]
+    pub env: Vec<String>,
+    /// The shell to start [default: $PAIRMUX_SHELL, else $SHELL]
+    #[arg(long, value_name = "PATH")]
+    pub shell: Option<String>,
+    /// Columns and rows [default: 220x50]
+    #[arg(long, value_name = "COLSxROWS")]
+    pub size: Option<Size>,
+    /// Return when a line of output matches, or the program asks or ends
+    #[arg(long, value_name = "REGEX")]
+    pub until: Option<String>,
+    /// How long to wait for that line [default: 60s]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<Span>,
+}
+
+impl Request for New {
+    type Body = TurnReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<TurnReply>> {
+        let located = self.name.as_deref().filter(|name| !name.is_empty());
+        let (layer, name) = located
+            .map(|name| context.locate_new(name))
+            .transpose()?
+            .unzip();
+        let layer = layer.as_ref().unwrap_or(context);
+        let example = || {
+            layer
+                .hints
+                .command(["new"])
+                .example("--cmd COMMAND --until")
+        };
+        let until = args::pattern(self.until.as_deref(), example)?;
+        let (occupant, advice) = self.occupant(layer)?;
+        let blueprint = Blueprint {
+            name,
+            occupant,
+            cwd: starting_directory(self.cwd.as_deref())?,
+            env: self
+                .env
+                .iter()
+                .map(|setting| variable(setting))
+                .collect::<Result<_>>()?,
+            size: self.size.unwrap_or_default(),
+        };
+        let (mut pane, observed) = open_terminal(layer, blueprint)?;
+        pane.warnings.extend(advice);
+        let reply = if until.is_some() {
+            let deadline = self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline();
+            let turn = Turn {
+                until,
+                ..Turn::new(0, Subject::Next, args::limits(None, None, None), deadline)
+            };
+            let (outcome, output) = turn.take(&mut pane)?;
+            let output = output.with_get_full(pane.require_recording()?.whole_log());
+            Reply::outcome(&mut pane, outcome)?.with_output(output)
+        } else if self.agent.is_some() {
+            let observed = await_agent(
+                &mut pane,
+                self.timeout.unwrap_or(Span(AGENT_TIMEOUT)).deadline(),
+            )?;
+            match observed.known_agent() {
+                Some(_) => Reply::observed(&pane, observed)?,
+                None => Reply::observed(&pane, observed)?.with_output(last_lines(&pane)?),
+            }
+        } else {
+            started(&pane, observed)?
+        };
+        Ok(reply.with_warnings(pane))
+    }
+}
+
+impl New {
+    /// What the terminal is to run, and advice if that is an agent without its hooks.
+    fn occupant(&self, context: &Context) -> Result<(Occupant, Option<Hint>)> {
+        let agent = self.agent.as_deref().map(str::parse::<Agent>).transpose()?;
+        let command = self.command.clone().filter(|command| !command.0.is_empty());
+        let sets_path = self.env.iter().any(|setting| setting.starts_with("PATH="));
+        let (command, advice) = match (agent, command, &self.shell) {
+            (Some(_), _, Some(_)) => {
+                return Err(Error::usage("--agent and --shell exclude each other"));
+            }
+            (_, Some(_), Some(_)) => {
+                return Err(Error::usage("--cmd and --shell exclude each other"));
+            }
+            (None, None, shell) => return Ok((Occupant::shell(context, shell.as_deref())?, None)),
+            (None, Some(command), None) => (command, None),
+            (Some(agent), None, None) if !sets_path && find_program(agent.name).is_none() => {
+                let own = context
+                    .hints
+                    .command(["new", "--agent", agent.name])
+                    .example("--cmd PATH");
+                return Err(Error::bad_args(format!("{agent} is not on PATH"))
+                    .with_hint(own.after("install it, or say where it is")));
+            }
+            (Some(agent), own, None) => Hooks::of(agent)?.start_command(own, &context.hints),
+        };
+        Ok((Occupant::program(command)?, advice))
+    }
+}
+
+/// The reply for a shell or a program that has just got going.
+fn started(pane: &Pane, mut observed: Observation) -> Result<Reply<TurnReply>> {
+    if pane.is_program() && observed.prompt.take().is_some() {
+        // As in 0.5.2, a program's first question is for `wait` or `--until` to report.
+        observed.status = PaneStatus::Running;
+    }
+    let status = observed.status;
+    let mut reply = Reply::observed(pane, observed)?;
+    if pane.is_program() {
+        reply.body.state.cursor = pane.terminal().map(|terminal| terminal.cursor(0));
+        return Ok(reply);
+    } else if status == PaneStatus::Dead {
+        return Ok(reply.with_output(last_lines(pane)?));
+    }
+    reply.status = Status::Created;
+    if status != PaneStatus::Idle {
+        reply
+            .next
+            .insert(0, "the shell is still in its start-up files".into());
+    } else if reply.body.name.mode == Mode::Sentinel {
+        reply.next.insert(
+            0,
+            "pairmux has no hooks for this shell, so run types its commands".into(),
+        );
+    }
+    Ok(reply)
+}
+
+fn last_lines(pane: &Pane) -> Result<Output> {
+    pane.require_recording()?
+        .show_recent(Limits::tail(UNFINISHED_LINES, args::budget(None)))
+}
+
+fn variable(setting: &str) -> Result<(String, String)> {
+    let parts = setting
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty() && !setting.contains('\0'));
+    // The text is not quoted back: it may be a secret.
+    parts
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or_else(|| Error::usage("each --env is NAME=VALUE"))
+}

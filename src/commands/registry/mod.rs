@@ -1,0 +1,151 @@
+//! The one list of commands, from which the command line, its help and completion, the MCP tools
+//! and the schemas are all made.
+//!
+//! Only the clap definition of the command that is called is ever built, since building them all
+//! would double the cost of a call.
+
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use table::{AGENTS, FLEETS, PEOPLE, SETUP, TASKS, TERMINALS, TRANSCRIPTS, VERSION};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::commands::{Call, Edit, Printed, Request, Tool, Toolset};
+use crate::model::Result;
+use crate::reply::schema_of;
+
+/// One command, or one group of commands.
+pub struct Entry {
+    pub name: &'static str,
+    pub surplus: Surplus,
+    pub action: Action,
+    /// The schema of its reply, if it gives one.
+    pub reply_schema: Option<fn() -> Value>,
+    pub tool: Option<Tool>,
+}
+
+/// What a command does with arguments that it has no place for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Surplus {
+    Refused,
+    Ignored,
+    /// Unknown flags are positionals too: they are probably part of an unquoted command.
+    Kept,
+}
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// How to describe the arguments, and what to do with them.
+    Run(
+        fn(clap::Command) -> clap::Command,
+        fn(&Call<'_>) -> Result<Printed>,
+    ),
+    /// A summary, and the commands whose names follow this one's.
+    Group(&'static str, &'static [Entry]),
+}
+
+/// Every command that is not a group, with the words that call it.
+pub fn all_commands() -> impl Iterator<Item = (String, &'static Entry)> {
+    let entries = [
+        TERMINALS,
+        AGENTS,
+        FLEETS,
+        TASKS,
+        PEOPLE,
+        TRANSCRIPTS,
+        SETUP,
+        VERSION,
+    ]
+    .into_iter()
+    .flatten();
+    entries.flat_map(|entry| match entry.action {
+        Action::Run(..) => vec![(entry.name.to_owned(), entry)],
+        Action::Group(_, members) => members
+            .iter()
+            .map(|member| (format!("{} {}", entry.name, member.name), member))
+            .collect(),
+    })
+}
+
+impl Entry {
+    /// A request that only the command line makes.
+    const fn request<R: Args + Request>(name: &'static str) -> Self {
+        Self {
+            reply_schema: Some(schema_of::<R::Body>),
+            ..Self::without_reply::<R>(name, |call| call.arguments::<R>()?.run_from_shell(call))
+        }
+    }
+
+    /// A request that is also an MCP tool.
+    const fn tool<R: Args + Request + JsonSchema + DeserializeOwned>(
+        name: &'static str,
+        toolset: Toolset,
+        title: &'static str,
+        traits: u8,
+    ) -> Self {
+        Self {
+            tool: Some(Tool::of::<R>(toolset, title, traits)),
+            ..Self::request::<R>(name)
+        }
+    }
+
+    /// A command that has the terminal or the standard streams to itself.
+    pub const fn without_reply<A: Args>(
+        name: &'static str,
+        run: fn(&Call<'_>) -> Result<Printed>,
+    ) -> Self {
+        Self {
+            name,
+            surplus: Surplus::Refused,
+            action: Action::Run(A::augment_args, run),
+            reply_schema: None,
+            tool: None,
+        }
+    }
+
+    pub const fn group(
+        name: &'static str,
+        summary: &'static str,
+        members: &'static [Self],
+    ) -> Self {
+        Self {
+            name,
+            surplus: Surplus::Refused,
+            action: Action::Group(summary, members),
+            reply_schema: None,
+            tool: None,
+        }
+    }
+
+    pub const fn surplus(self, surplus: Surplus) -> Self {
+        Self { surplus, ..self }
+    }
+
+    /// For where the command line's words do not suit a tool.
+    const fn edited(mut self, edits: &'static [Edit]) -> Self {
+        if let Some(tool) = &mut self.tool {
+            tool.edits = edits;
+        }
+        self
+    }
+
+    pub fn definition(&self) -> clap::Command {
+        let bare = clap::Command::new(self.name)
+            .no_binary_name(true)
+            .args_override_self(true)
+            .disable_help_flag(true)
+            .disable_help_subcommand(true);
+        match self.action {
+            Action::Run(describe, _) => describe(bare),
+            Action::Group(summary, members) => bare
+                .about(summary)
+                .subcommand_required(true)
+                .subcommands(members.iter().map(Self::definition)),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `screenshot`: a pane or a whole window as a PNG.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::commands::{Request, ToolOutput};
+use crate::config::{Settings, Theme};
+use crate::core::Context;
+use crate::model::{Error, Result};
+use crate::reply::{Body, Plain, Reply, Status};
+use crate::screenshot;
+use crate::screenshot::ImageInfo;
+use crate::task::ShowProgress;
+use crate::text::one_line;
+
+const MAX_SCALE: u8 = 4;
+/// In base64 this stays under the 5 MB at which models refuse an image.
+const MAX_TOOL_IMAGE: usize = 3 << 20;
+
+/// Draw a terminal, a pane or a whole window as a PNG
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Screenshot {
+    /// A terminal, or the id (%3, @2, $1) or exact name of a pane, window or session
+    pub target: String,
+    /// The file to write or replace [default: a new one here, named after the target]
+    #[arg(long, value_name = "FILE.png")]
+    #[serde(skip)]
+    pub output: Option<PathBuf>,
+    /// The default colours [default: the theme setting, or dark]
+    #[arg(long)]
+    pub theme: Option<Shade>,
+    /// Enlarge it, up to 4 times; at 1 a cell is 10x20 pixels [default: 1]
+    #[arg(long, value_name = "TIMES")]
+    #[schemars(range(min = 1, max = MAX_SCALE))]
+    pub scale: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Shade {
+    Dark,
+    Light,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScreenshotReply {
+    screenshot: ImageInfo,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+}
+
+impl Body for ScreenshotReply {
+    fn plain(&self) -> Plain<'_> {
+        let ImageInfo {
+            id, width, height, ..
+        } = &self.screenshot;
+        let path = self.path.as_deref().map(one_line).unwrap_or_default();
+        Plain::summary(format!("{path}: {id}, {width}x{height} pixels"))
+    }
+}
+
+impl Request for Screenshot {
+    type Body = ScreenshotReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<ScreenshotReply>> {
+        self.output
+            .as_deref()
+            .map_or(Ok(()), screenshot::check_file_name)?;
+        let (mut reply, png) = self.draw(context)?;
+        let path = screenshot::save(&png, self.output.as_deref(), &self.target)?;
+        reply.body.path = Some(path.to_string_lossy().into());
+        Ok(reply)
+    }
+
+    /// A tool returns the image itself, and writes no file.
+    fn run_as_tool(self, context: &Context, _: ShowProgress<'_>) -> Result<ToolOutput> {
+        let (reply, png) = self.draw(context)?;
+        if png.len() > MAX_TOOL_IMAGE {
+            let fault = format!("the picture has {} bytes, which is over 3 MiB", png.len());
+            return Err(Error::bad_args(fault).with_hint("use a smaller scale, or draw one pane"));
+        }
+        Ok(ToolOutput {
+            png: Some(png),
+            ..reply.into()
+        })
+    }
+}
+
+impl Screenshot {
+    fn draw(&self, context: &Context) -> Result<(Reply<ScreenshotReply>, Vec<u8>)> {
+        let scale = self.scale.unwrap_or(1);
+        if !(1..=MAX_SCALE).contains(&scale) {
+            return Err(Error::usage(format!("--scale is from 1 to {MAX_SCALE}")));
+        }
+        let settings = Settings::load();
+        let theme = match self.theme {
+            Some(Shade::Dark) => Theme::Dark,
+            Some(Shade::Light) => Theme::Light,
+            None => settings.theme,
+        };
+        let (screenshot, png, advice) = screenshot::draw(context, &self.target, theme, scale)?;
+        let faults = settings
+            .faults
+            .iter()
+            .map(|fault| format!("a setting was ignored: {fault}").into());
+        let reply = Reply::new(
+            Status::Ok,
+            ScreenshotReply {
+                screenshot,
+                path: None,
+            },
+        );
+        Ok((reply.with_next(advice).with_next(faults), png))
+    }
+}

@@ -1,0 +1,163 @@
+//! `skill install`: teaching coding agents to use pairmux.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::{Context, Request};
+use crate::model::{Error, Result, hex};
+use crate::reply::{Reply, Status, TextReply};
+use crate::sys;
+
+macro_rules! embedded {
+    ($($path:literal,)+) => { &[$(($path, include_str!(concat!("../../skill/", $path)))),+] };
+}
+
+/// In path order, which the digest depends on.
+const FILES: &[(&str, &str)] = embedded![
+    "SKILL.md",
+    "references/agents.md",
+    "references/collaboration.md",
+    "references/commands.md",
+    "references/fleets.md",
+    "references/interactive.md",
+    "references/tasks.md",
+    "references/troubleshooting.md",
+];
+
+/// Each agent's directory: under HOME if it starts with `~/`, else under the project.
+const TARGETS: [(&str, &str); 14] = [
+    ("claude-code", "~/.claude"),
+    ("codex", "~/.agents"),
+    ("gemini", "~/.gemini"),
+    ("cursor", ".cursor"),
+    ("opencode", "~/.config/opencode"),
+    ("copilot", "~/.copilot"),
+    ("windsurf", "~/.codeium/windsurf"),
+    ("kiro", "~/.kiro"),
+    ("amp", "~/.config/amp"),
+    ("cline", "~/.cline"),
+    ("roo-code", "~/.roo"),
+    ("kilo-code", "~/.kilo"),
+    ("droid", "~/.factory"),
+    ("agents", "~/.agents"),
+];
+
+pub fn targets<'a>() -> impl Iterator<Item = &'a str> {
+    TARGETS.into_iter().map(|(name, _)| name)
+}
+
+/// Install the skill that teaches a coding agent to use pairmux
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InstallSkill {
+    /// claude-code, codex, gemini, cursor, opencode, copilot, windsurf, kiro, amp, cline, roo-code,
+    /// kilo-code, droid, agents, or all for each one that is set up here [default: claude-code]
+    #[arg(long, short, value_name = "AGENT")]
+    pub target: Option<String>,
+    /// Say what would be written, and write nothing
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+impl Request for InstallSkill {
+    type Body = TextReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<TextReply>> {
+        let wanted = self.target.as_deref().unwrap_or(TARGETS[0].0);
+        let all = wanted == "all";
+        let targets: Vec<_> = TARGETS
+            .iter()
+            .filter(|(name, _)| all || *name == wanted)
+            .collect();
+        if targets.is_empty() {
+            let known = TARGETS.map(|(name, _)| name).join(", ");
+            return Err(
+                Error::bad_args(format!("{wanted:?} is not an agent that pairmux knows"))
+                    .with_hint(format!("the targets are {known} and all")),
+            );
+        }
+        let mut lines = vec![
+            format!(
+                "source: embedded in pairmux {}; bundle sha256:{}",
+                crate::VERSION,
+                digest()
+            ),
+            "only these files are written; others in the skill's directory are left alone".into(),
+        ];
+        let mut bases = Vec::new();
+        for (name, place) in targets {
+            let base = resolve(place)?;
+            if all && !base.is_dir() {
+                lines.push(format!("skipped {name}: there is no {}", base.display()));
+            } else if bases.contains(&base) {
+                lines.push(format!(
+                    "skipped {name}: it shares a directory with an earlier target"
+                ));
+            } else {
+                let remark = if place.starts_with('~') {
+                    ""
+                } else {
+                    "   (project-relative)"
+                };
+                for (file, content) in FILES {
+                    let path = base.join("skills/pairmux").join(file);
+                    if !self.dry_run {
+                        write(&path, content)
+                            .with_context(|| format!("cannot write {}", path.display()))?;
+                    }
+                    lines.push(format!("{name}: {}{remark}", path.display()));
+                }
+                bases.push(base);
+            }
+        }
+        let status = if self.dry_run {
+            Status::DryRun
+        } else {
+            Status::Installed
+        };
+        let everywhere = context
+            .hints
+            .command(["skill", "install", "--target", "all"]);
+        Ok(Reply::text(status, lines.join("\n")).with_next([
+            "an agent reads its skills when it starts, so start it again".into(),
+            everywhere,
+        ]))
+    }
+}
+
+fn resolve(place: &str) -> anyhow::Result<PathBuf> {
+    Ok(match place.strip_prefix("~/") {
+        Some(under_home) => std::env::home_dir()
+            .context("HOME is not set")?
+            .join(under_home),
+        None => std::path::absolute(place).context("cannot find the current directory")?,
+    })
+}
+
+fn write(path: &Path, content: &str) -> std::io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o755)
+        .create(dir)?;
+    sys::write_atomically(path, |file| {
+        file.write_all(content.as_bytes())?;
+        file.set_permissions(Permissions::from_mode(0o644))
+    })
+}
+
+fn digest() -> String {
+    let mut bundle = Sha256::new();
+    for (file, content) in FILES {
+        bundle.update([file.as_bytes(), b"\0", &Sha256::digest(content)].concat());
+    }
+    hex(&bundle.finalize())
+}

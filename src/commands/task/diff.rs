@@ -1,0 +1,67 @@
+//! `task diff`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{TaskReply, reply_about};
+use crate::commands::{Request, args};
+use crate::core::Context;
+use crate::model::Result;
+use crate::reply::{Body, OutputText, Plain, Reply, Status};
+use crate::task::{FileChange, Task, TaskStore};
+
+/// Show a task's changes: committed, uncommitted and new files
+///
+/// The patch starts where the task left its base. It still works after complete and abort.
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskDiff {
+    /// The task's branch
+    pub branch: String,
+    /// Bytes of output to keep; 0 for all [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct DiffReply {
+    #[serde(flatten)]
+    pub patch: OutputText,
+    #[serde(flatten)]
+    pub about: TaskReply,
+    pub files: Vec<FileChange>,
+}
+
+impl Body for DiffReply {
+    fn plain(&self) -> Plain<'_> {
+        self.patch
+            .add_to(Plain::summary(if self.patch.output.is_empty() {
+                "(no changes)"
+            } else {
+                ""
+            }))
+    }
+}
+
+impl Request for TaskDiff {
+    type Body = DiffReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<DiffReply>> {
+        reply_with_changes(
+            &mut TaskStore::open(context)?.inspect(&self.branch)?,
+            self.max_bytes,
+        )
+    }
+}
+
+pub fn reply_with_changes(
+    task: &mut Task<'_>,
+    max_bytes: Option<usize>,
+) -> Result<Reply<DiffReply>> {
+    let (patch, files) = task.diff(args::budget(max_bytes))?;
+    Ok(reply_about(task, Status::Ok)?.map(|about| DiffReply {
+        patch: patch.into(),
+        about,
+        files,
+    }))
+}

@@ -1,0 +1,82 @@
+//! `task log`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{TaskReply, reply_about};
+use crate::commands::{Request, args};
+use crate::core::{Context, Output};
+use crate::model::{Error, ErrorKind, Result};
+use crate::reply::{Body, OutputText, Plain, Reply, Status};
+use crate::task::TaskStore;
+use crate::text::{Excerpt, Limits, Sink};
+
+/// Read what a task's agent printed, also after complete and abort
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskLog {
+    /// The task's branch
+    pub branch: String,
+    /// Include the earlier tasks that had this name
+    #[arg(long)]
+    #[serde(default)]
+    pub all: bool,
+    /// Bytes of output to keep; 0 for all [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct TaskLogReply {
+    #[serde(flatten)]
+    pub text: OutputText,
+    #[serde(flatten)]
+    about: TaskReply,
+}
+
+impl Body for TaskLogReply {
+    fn plain(&self) -> Plain<'_> {
+        self.text.add_to(Plain::default())
+    }
+}
+
+impl Request for TaskLog {
+    type Body = TaskLogReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<TaskLogReply>> {
+        let store = TaskStore::open(context)?;
+        let mut task = store.latest(&self.branch)?;
+        let mut earlier = store.ended(&self.branch)?;
+        earlier.retain(|each| each.dir != task.dir);
+        let mut text = Excerpt::new(Limits::tail(usize::MAX, args::budget(self.max_bytes)));
+        let mut found = false;
+        for each in earlier.iter().filter(|_| self.all).chain([&task]) {
+            if self.all {
+                text.text(&format!(
+                    "=== {} started {:.0}",
+                    self.branch, each.record.created_at
+                ));
+                text.end_line();
+            }
+            let has_log = each.log_path()?.is_some();
+            text = each.read_log(text)?;
+            found |= has_log;
+        }
+        if !found {
+            let message = format!(
+                "{} has no log: its terminal never started, or has been pruned",
+                self.branch
+            );
+            return Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")));
+        }
+        let whole = task
+            .hint("log")
+            .args(["--max-bytes", "0"])
+            .args(self.all.then_some("--all"));
+        let text = Output::of_cut(text.finish(), whole).into();
+        let reply = reply_about(&mut task, Status::Ok)?.map(|about| TaskLogReply { text, about });
+        let more = format!("with {} earlier task(s) of this name", earlier.len());
+        let all = task.hint("log").args(["--all"]).because(&more);
+        Ok(reply.with_next((!self.all && !earlier.is_empty()).then_some(all)))
+    }
+}

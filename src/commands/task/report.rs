@@ -1,0 +1,87 @@
+//! `task report`: what a reviewer needs, in one reply.
+
+use std::fmt::Write;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::diff::{DiffReply, reply_with_changes};
+use crate::commands::Request;
+use crate::core::Context;
+use crate::model::Result;
+use crate::reply::{Body, Plain, Reply};
+use crate::task::{FileChange, Stage, TaskStore};
+use crate::text::{one_line, table};
+
+/// The plain form lists this many files; the patch and the JSON have them all.
+const MAX_LISTED: usize = 100;
+
+/// Review a task: its state, its prompt, the files that it changed, and the patch
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskReport {
+    /// The task's branch
+    pub branch: String,
+    /// Bytes of the patch to keep; 0 for all [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct ReportReply {
+    #[serde(flatten)]
+    diff: DiffReply,
+    /// The task's prompt.
+    asked: String,
+    /// The file with what its agent printed.
+    log_path: Option<String>,
+}
+
+impl Body for ReportReply {
+    fn plain(&self) -> Plain<'_> {
+        let (files, mut plain) = (&self.diff.files, self.diff.about.plain());
+        let _ = write!(
+            plain.summary,
+            "\nasked: {:.200}\n{} file(s) changed",
+            one_line(&self.asked),
+            files.len()
+        );
+        let count =
+            |sign, lines: Option<u64>| lines.map_or("-".into(), |lines| format!("{sign}{lines}"));
+        let cells = |file: &FileChange| {
+            [
+                count('+', file.added),
+                count('-', file.removed),
+                one_line(&file.path),
+            ]
+        };
+        for line in table(files.iter().take(MAX_LISTED).map(cells)) {
+            let _ = write!(plain.summary, "\n  {line}");
+        }
+        self.diff.patch.add_to(plain)
+    }
+}
+
+impl Request for TaskReport {
+    type Body = ReportReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<ReportReply>> {
+        let store = TaskStore::open(context)?;
+        let mut task = store.inspect(&self.branch)?;
+        let mut reply =
+            reply_with_changes(&mut task, self.max_bytes)?.with_next([task.hint("log")]);
+        if task.record.stage == Stage::Started {
+            reply
+                .next
+                .extend([task.hint("complete"), task.hint("abort")]);
+        }
+        let log_path = task
+            .log_path()?
+            .map(|path| path.to_string_lossy().into_owned());
+        Ok(reply.map(|diff| ReportReply {
+            diff,
+            asked: task.record.prompt,
+            log_path,
+        }))
+    }
+}

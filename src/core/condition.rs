@@ -1,0 +1,232 @@
+//! What a call can wait for. `run`, `send --wait`, `new --until` and `wait` all choose from these.
+
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+
+use super::handoff::Handoff;
+use crate::core::{
+    Check, CommandSpan, Found, KILL_NOTE, Keyboard, Pane, Recording, Search, Subject, never,
+};
+use crate::journal::Activity;
+use crate::model::Result;
+use crate::status::{Observation, PaneStatus, PromptKind};
+use crate::text::Echo;
+
+/// A shell that has replaced itself prints no mark, so even a wait for a mark probes this often.
+const HOOK_CHECK: Duration = Duration::from_secs(2);
+/// A working agent redraws all the time, and each probe of its screen starts a tmux client.
+const AGENT_PROBE: Duration = Duration::from_millis(150);
+/// A matching line is reported with this many lines before it.
+const CONTEXT_LINES: usize = 2;
+
+pub enum Condition {
+    /// A new line of a terminal's output matches.
+    Matches(Box<Search>),
+    /// A line that is new on a foreign pane's screen matches.
+    Shows(Regex),
+    /// A note is left after the index had this many bytes.
+    Note(u64),
+    /// The command ends. With `only_if_failed`, a success does not count.
+    Ends {
+        subject: Subject,
+        only_if_failed: bool,
+        probed_at: Instant,
+    },
+    /// A question has been answered by someone else.
+    Answered(Handoff),
+    /// The shell is idle, or a program asks.
+    Settles(Settling),
+}
+
+/// How long a pane must have been silent for each verdict to end a wait. `None` is never.
+#[derive(Clone, Copy)]
+pub struct Settling {
+    pub idle: Duration,
+    /// For a program that reads single keys. It may only be between two redraws.
+    pub raw_prompt: Option<Duration>,
+    pub other_prompt: Option<Duration>,
+}
+
+/// Why a wait ended.
+pub enum Outcome {
+    Matched(Found),
+    Noted(String),
+    Ended(CommandSpan),
+    Answered(Observation),
+    Settled(Observation),
+    Died,
+    /// With what the pane was doing then.
+    TimedOut(Observation),
+}
+
+impl Condition {
+    /// Matches output from the offset `from` on, or in a foreign pane since [`Pane::start_output`].
+    pub fn pattern(pane: &Pane, pattern: Regex, from: u64, echo: Echo) -> Self {
+        match pane.recording() {
+            Some(recording) => Self::Matches(Search::new(recording, pattern, from, echo).into()),
+            None => Self::Shows(pattern),
+        }
+    }
+
+    pub fn end_of(subject: Subject, only_if_failed: bool) -> Self {
+        Self::Ends {
+            subject,
+            only_if_failed,
+            probed_at: Instant::now(),
+        }
+    }
+
+    /// The id of the command whose end this waits for, if `run` gave that command.
+    pub fn command_id(&self) -> Option<u64> {
+        match self {
+            Self::Ends {
+                subject: Subject::Command(command),
+                ..
+            } => Some(command.id()),
+            _ => None,
+        }
+    }
+
+    pub fn answer() -> Self {
+        Self::Answered(Handoff::default())
+    }
+
+    /// `limit` is the offset at which the search for a pattern stops for now.
+    fn check(
+        &mut self,
+        pane: &mut Pane,
+        limit: u64,
+        seen: &mut Option<Observation>,
+    ) -> Result<Check<Outcome>> {
+        let outcome = match self {
+            Self::Matches(search) => {
+                let found = search.advance(pane.require_recording()?, limit)?;
+                pane.wake_on_output();
+                found.map(Outcome::Matched)
+            }
+            Self::Shows(pattern) => {
+                let status = observe_once(pane, seen)?.status;
+                let lines = pane.new_lines(status);
+                let found = lines.iter().position(|line| pattern.is_match(line));
+                found.map(|at| {
+                    Outcome::Matched(Found {
+                        lines: lines[at.saturating_sub(CONTEXT_LINES)..=at].join("\n"),
+                        end: at as u64 + 1,
+                    })
+                })
+            }
+            Self::Note(from) => new_note(pane, from)?.map(Outcome::Noted),
+            Self::Ends {
+                subject,
+                only_if_failed,
+                probed_at,
+            } => {
+                let ended = pane.require_recording()?.completion(subject)?;
+                // A background child of a command that succeeded may yet print what is awaited.
+                let counts = |span: &CommandSpan| {
+                    !*only_if_failed || span.end.is_some_and(|end| end.code != 0)
+                };
+                if let Some(span) = ended.filter(counts) {
+                    return Ok(Check::Holds(Outcome::Ended(span)));
+                } else if ended.is_none() && probed_at.elapsed() >= HOOK_CHECK {
+                    *probed_at = Instant::now();
+                    observe_once(pane, seen)?;
+                }
+                return Ok(Check::again_in(HOOK_CHECK));
+            }
+            Self::Answered(handoff) if pane.is_alive() => {
+                let observed = observe_once(pane, seen)?;
+                if !handoff.is_over(pane, &observed)? {
+                    let next = next_probe(pane, &observed);
+                    return Ok(Check::Again(
+                        handoff.next_probe().map_or(next, |at| at.min(next)),
+                    ));
+                }
+                Some(Outcome::Answered(observed))
+            }
+            Self::Settles(settling) if pane.is_alive() => {
+                let observed = observe_once(pane, seen)?;
+                let remaining = settling
+                    .silence_for(&observed)
+                    .map(|needed| needed.saturating_sub(pane.quiet()));
+                if remaining != Some(Duration::ZERO) {
+                    let next = next_probe(pane, &observed);
+                    return Ok(Check::Again(
+                        remaining.map_or(next, |left| next.min(Instant::now() + left)),
+                    ));
+                }
+                Some(Outcome::Settled(observed))
+            }
+            Self::Answered(_) | Self::Settles(_) => None,
+        };
+        Ok(outcome.map_or_else(Check::on_change, Check::Holds))
+    }
+}
+
+impl Settling {
+    fn silence_for(&self, observed: &Observation) -> Option<Duration> {
+        match &observed.prompt {
+            Some(prompt) if prompt.kind == PromptKind::Raw => self.raw_prompt,
+            Some(_) => self.other_prompt,
+            None => (observed.status == PaneStatus::Idle).then_some(self.idle),
+        }
+    }
+}
+
+/// The first of the conditions that holds. The pane's death ends every wait.
+pub fn first_outcome(
+    conditions: &mut [Condition],
+    pane: &mut Pane,
+    limit: Option<u64>,
+) -> Result<Check<Outcome>> {
+    let limit = limit
+        .or(pane.recording().map(Recording::position))
+        .unwrap_or(0);
+    let (mut seen, mut next) = (None, never());
+    for condition in conditions {
+        match condition.check(pane, limit, &mut seen)? {
+            Check::Again(at) => next = next.min(at),
+            Check::Holds(Outcome::Settled(observed)) if observed.unhooked.is_some() => break,
+            holds => return Ok(holds),
+        }
+    }
+    if let Some(observed) = seen.filter(|observed| observed.unhooked.is_some()) {
+        return Ok(match Keyboard::repair_hooks(pane)? {
+            true => Check::Again(Instant::now()),
+            false => Check::Again(next.min(next_probe(pane, &observed))),
+        });
+    }
+    Ok(if pane.is_alive() {
+        Check::Again(next)
+    } else {
+        Check::Holds(Outcome::Died)
+    })
+}
+
+/// All the conditions of one check share one observation.
+fn observe_once(pane: &mut Pane, seen: &mut Option<Observation>) -> Result<Observation> {
+    Ok(match seen {
+        Some(observed) => observed.clone(),
+        None => seen.insert(pane.observe()?).clone(),
+    })
+}
+
+fn next_probe(pane: &Pane, observed: &Observation) -> Instant {
+    match observed.agent_is(Activity::Working) {
+        true => Instant::now() + AGENT_PROBE,
+        false => pane.next_probe(),
+    }
+}
+
+fn new_note(pane: &Pane, from: &mut u64) -> Result<Option<String>> {
+    let recording = pane.require_recording()?;
+    if recording.index.len <= *from {
+        return Ok(None);
+    }
+    let notes;
+    (notes, *from) = recording.notes_since(*from)?;
+    // `kill` leaves a note of its own, once the terminal is dead.
+    let is_from_kill = |note: &String| note == KILL_NOTE && pane.leader().is_none();
+    Ok(notes.into_iter().find(|note| !is_from_kill(note)))
+}

@@ -1,0 +1,65 @@
+//! Waiting until what a new terminal runs has got going.
+
+use std::time::{Duration, Instant};
+
+use super::SHELL_TIMEOUT;
+use crate::core::{Check, Keyboard, Pane, follow};
+use crate::journal::{Activity, Mode};
+use crate::model::Result;
+use crate::shell::Gate;
+use crate::status::{Observation, PaneStatus, SETTLE};
+
+/// How long an agent may take to show its first screen, and the silence after which an unfamiliar
+/// one is taken to be that screen.
+pub const AGENT_TIMEOUT: Duration = Duration::from_secs(30);
+const AGENT_SILENCE: Duration = Duration::from_secs(3);
+/// Gemini CLI shows its message box for a moment before its trust menu.
+const AGENT_SETTLE: Duration = Duration::from_millis(600);
+/// How long a program may stay busy before `new` returns with it running.
+const PROGRAM_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Waits for an agent's message box or its first dialog.
+pub fn await_agent(pane: &mut Pane, deadline: Instant) -> Result<Observation> {
+    let mut box_since = None;
+    let ready = follow(pane, deadline, |pane| {
+        let observed = pane.observe()?;
+        box_since = observed
+            .agent_is(Activity::Idle)
+            .then(|| box_since.unwrap_or_else(Instant::now));
+        let is_settled = box_since.is_none_or(|since| since.elapsed() >= AGENT_SETTLE);
+        let is_stuck = pane.quiet() >= AGENT_SILENCE && !pane.probe(false).job.working;
+        Ok(
+            match (observed.known_agent().is_some() && is_settled) || is_stuck || !pane.is_alive() {
+                true => Check::Holds(observed),
+                false => Check::Again(pane.next_probe()),
+            },
+        )
+    })?;
+    ready.map_or_else(|| pane.observe(), Ok)
+}
+
+/// Waits for a shell's first prompt, or for a program to get going.
+pub fn await_start(pane: &mut Pane, gate: &Gate) -> Result<Observation> {
+    let (began, mode) = (Instant::now(), pane.require_recording()?.terminal.meta.mode);
+    let ready = follow(pane, began + SHELL_TIMEOUT, |pane| {
+        let has_begun = gate.is_passed() && began.elapsed() >= SETTLE;
+        let mut observed = pane.observe()?;
+        if observed.unhooked.is_some() && Keyboard::repair_hooks(pane)? {
+            observed = pane.observe()?;
+        }
+        let is_ready = match (observed.status, mode) {
+            (PaneStatus::Dead, _) | (PaneStatus::Idle, Mode::Hooks) => true,
+            (PaneStatus::Running, _) if pane.is_program() => {
+                let is_calm = || pane.quiet() >= SETTLE && !pane.probe(false).job.working;
+                has_begun && (began.elapsed() >= PROGRAM_TIMEOUT || is_calm())
+            }
+            (status, _) => has_begun && status != PaneStatus::Running,
+        };
+        Ok(if is_ready {
+            Check::Holds(observed)
+        } else {
+            Check::Again(pane.next_probe())
+        })
+    })?;
+    ready.map_or_else(|| pane.observe(), Ok)
+}

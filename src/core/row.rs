@@ -1,0 +1,146 @@
+//! A terminal in a listing.
+
+use std::time::SystemTime;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::core::Pane;
+use crate::journal::{Activity, Journal, Mode};
+use crate::model::Result;
+use crate::status::agent::Source;
+use crate::status::{Observation, PaneStatus, Prompt};
+use crate::sys::Lock;
+
+/// A row has room for this much of a command.
+const MAX_COMMAND: usize = 1000;
+
+/// One terminal in a listing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Row {
+    pub name: String,
+    pub status: PaneStatus,
+    pub mode: Mode,
+    /// The command that is running, if `run` started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current_cmd: Option<String>,
+    /// The pid of the `run` that is using the terminal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lock_holder: Option<i32>,
+    /// How many notes are unseen.
+    #[serde(default, skip_serializing_if = "crate::model::is_default")]
+    pub notes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub last_activity: Option<Timestamp>,
+    /// The socket of the layer that it drives, if that has terminals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub child_socket: Option<String>,
+    /// The exit code of its shell or program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<Prompt>,
+    #[serde(flatten)]
+    pub agent: AgentSummary,
+    /// Its path from the caller's layer, in a listing of several layers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+/// What rows and replies say of a coding agent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct AgentSummary {
+    /// The coding agent in the foreground.
+    #[serde(rename = "agent", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What that agent is doing.
+    #[serde(rename = "agent_state", skip_serializing_if = "Option::is_none")]
+    pub state: Option<Activity>,
+    /// What the status rests on.
+    #[serde(rename = "state_source", skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+impl AgentSummary {
+    pub fn of(observed: &Observation) -> Self {
+        observed
+            .agent
+            .as_ref()
+            .map_or_else(Self::default, |agent| Self {
+                name: agent.name.clone(),
+                state: agent.status.map(|status| status.activity),
+                source: Some(agent.status.map_or(Source::Kernel, |status| status.source)),
+            })
+    }
+
+    /// Whether the agent waits for a message, and not for an answer.
+    pub fn is_between_turns(&self) -> bool {
+        self.state == Some(Activity::Idle)
+    }
+}
+
+impl Row {
+    /// The row of a terminal or of a foreign pane.
+    pub fn of(pane: &Pane, observed: Observation) -> Result<Self> {
+        let is_busy = observed.status.is_busy();
+        let mut row = Self {
+            name: pane.label().into(),
+            status: observed.status,
+            current_cmd: pane
+                .info()
+                .filter(|_| is_busy)
+                .map(|info| info.command.clone()),
+            exit_code: pane.exit_code(),
+            agent: AgentSummary::of(&observed),
+            prompt: observed.prompt,
+            ..Self::default()
+        };
+        let Some(recording) = pane.recording() else {
+            return Ok(row);
+        };
+        let (terminal, journal) = (&recording.terminal, &recording.terminal.journal);
+        if row.agent.source.is_none() && journal.agent_report().is_some() {
+            row.agent.source = Some(Source::Kernel);
+        }
+        let command = recording.running()?.filter(|_| is_busy);
+        let layer = terminal.context.endpoint.live_child(&terminal.name);
+        Ok(Self {
+            mode: terminal.meta.mode,
+            current_cmd: command.map(|command| abridged_command(command.start.text)),
+            lock_holder: Lock::holder(&journal.file(Journal::WRITE_LOCK)),
+            notes: recording.index.unseen.len(),
+            last_activity: journal.last_activity().and_then(whole_seconds),
+            child_socket: layer.map(|layer| layer.socket().to_string()),
+            ..row
+        })
+    }
+
+    /// The same row for a listing of several layers, where the name is only the end of the path.
+    pub fn with_path(self) -> Self {
+        let name = self.name.rsplit('/').next().unwrap_or_default().into();
+        Self {
+            path: Some(self.name),
+            name,
+            ..self
+        }
+    }
+
+    /// Its path among several layers, or else its name.
+    pub fn label(&self) -> &str {
+        self.path.as_ref().unwrap_or(&self.name)
+    }
+}
+
+/// As much of a command as a row has room for.
+pub fn abridged_command(text: String) -> String {
+    match text.len() > MAX_COMMAND {
+        true => format!("{}…", &text[..text.floor_char_boundary(MAX_COMMAND)]),
+        false => text,
+    }
+}
+
+fn whole_seconds(time: SystemTime) -> Option<Timestamp> {
+    Timestamp::from_second(Timestamp::try_from(time).ok()?.as_second()).ok()
+}

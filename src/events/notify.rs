@@ -1,0 +1,139 @@
+//! Calling a human.
+
+use std::io::{Seek, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, bail};
+use serde::Serialize;
+
+use crate::config::Settings;
+use crate::core::Context;
+use crate::status::Prompt;
+use crate::sys::{self, find_program};
+use crate::text::json_line;
+
+const TITLE: &str = "pairmux";
+/// A notifier that takes longer is left to finish on its own.
+const TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The way in which notifications go out.
+pub enum Notifier {
+    Custom(String),
+    NotifySend,
+    Osascript,
+    Desktop,
+}
+
+impl Notifier {
+    pub fn choose(settings: &Settings) -> Self {
+        match &settings.notify_command {
+            Some(command) => Self::Custom(command.clone()),
+            _ if find_program("notify-send").is_some() => Self::NotifySend,
+            _ if find_program("osascript").is_some() => Self::Osascript,
+            _ => Self::Desktop,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Custom(_) => "your command (PAIRMUX_NOTIFY_CMD or notify_command)",
+            Self::NotifySend => "notify-send",
+            Self::Osascript => "osascript",
+            Self::Desktop => "the desktop's notification service",
+        }
+    }
+
+    fn notify(&self, message: &str, details: &impl Serialize) -> anyhow::Result<()> {
+        // The message goes as an argument, so that it is never part of a script.
+        let script = [
+            "on run argv",
+            "display notification (item 2 of argv) with title (item 1 of argv)",
+            "end run",
+        ];
+        let (program, arguments) = match self {
+            Self::Custom(command) => ("/bin/sh", vec!["-c", command]),
+            Self::NotifySend => ("notify-send", vec![TITLE, message]),
+            Self::Osascript => {
+                let lines = script.into_iter().flat_map(|line| ["-e", line]);
+                ("osascript", lines.chain([TITLE, message]).collect())
+            }
+            Self::Desktop => return sys::desktop_notification(TITLE, message, TIMEOUT),
+        };
+        let mut input = Vec::new();
+        json_line(&mut input, details)?;
+        // A file, so that a notifier which does not read its input blocks nobody.
+        let mut stdin = tempfile::tempfile()?;
+        stdin.write_all(&input).and_then(|()| stdin.rewind())?;
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .stdin(stdin)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.name()))?;
+        match sys::wait_for_exit(&mut child, Instant::now() + TIMEOUT, || true)? {
+            Some(status) if !status.success() => bail!("{} ended with {status}", self.name()),
+            Some(_) => Ok(()),
+            None => Ok(std::thread::Builder::new()
+                .spawn(move || child.wait())
+                .map(drop)?),
+        }
+    }
+}
+
+/// Shows `message`. A custom command gets `details` instead, as JSON on its standard input.
+pub fn send(message: &str, details: &impl Serialize) -> anyhow::Result<()> {
+    let settings = Settings::load();
+    let notifier = Notifier::choose(&settings);
+    notifier
+        .notify(message, details)
+        .and_then(|()| match settings.faults.first() {
+            // The faulty line may be the one that was meant to reach the human.
+            Some(fault) if settings.notify_command.is_none() => {
+                bail!(
+                    "it went to {}, but a setting was ignored: {fault}",
+                    notifier.name()
+                )
+            }
+            _ => Ok(()),
+        })
+}
+
+#[derive(Serialize)]
+struct Attention<'a> {
+    schema: &'static str,
+    title: &'static str,
+    message: &'a str,
+    terminal: &'a str,
+    terminals: &'a [&'a str],
+    socket: &'a str,
+    /// The command that takes a human there.
+    attach: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt: Option<&'a Prompt>,
+}
+
+/// Tells a human that these terminals need them. `prompt` is the first one's question.
+pub fn attention(
+    context: &Context,
+    terminals: &[&str],
+    prompt: Option<&Prompt>,
+) -> anyhow::Result<()> {
+    let first = terminals.first().copied().unwrap_or_default();
+    let attach = context.hints.command(["attach", first]).to_string();
+    let message = format!("You are needed in {}: {attach}", terminals.join(", "));
+    let details = Attention {
+        schema: "pairmux.notify.v1",
+        title: TITLE,
+        message: &message,
+        terminal: first,
+        terminals,
+        socket: context.endpoint.socket().as_str(),
+        attach,
+        prompt,
+    };
+    send(&message, &details)
+}

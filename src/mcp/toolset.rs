@@ -1,0 +1,90 @@
+//! Which of the registry's tools a server offers, and what a model is told of them as a whole.
+
+use clap::ValueEnum;
+
+use super::tool::OfferedTool;
+use crate::commands::{Tool, Toolset, registry};
+
+const ADVICE: [(Toolset, &str); 4] = [
+    (
+        Toolset::Terminal,
+        "Terminals keep their state. Open one with pairmux_new, or with create in pairmux_run. A \
+         command that outlasts its timeout goes on: wait for it with pairmux_wait and done. Answer \
+         questions with pairmux_send. Never type a secret: hand over with pairmux_wait, human and \
+         notify.",
+    ),
+    (
+        Toolset::Agent,
+        "Drive another coding agent with pairmux_tell, and choose in its dialogs with \
+         pairmux_answer, which needs the fingerprint of the screen that you read.",
+    ),
+    (
+        Toolset::Task,
+        "A task is an agent on a branch and worktree of its own, in the repository where this \
+         server was started: start it, read its report, then complete or abort it.",
+    ),
+    (
+        Toolset::Mux,
+        "The mux tools reach any tmux pane, by the ids in pairmux_mux_ls.",
+    ),
+];
+
+/// The tools of pairmux 0.5.2, which keep their order.
+const FIRST: [&str; 10] = [
+    "new", "run", "peek", "wait", "send", "log", "ls", "kill", "note", "doctor",
+];
+
+fn is_chosen(set: Toolset, chosen: &[Toolset]) -> bool {
+    chosen.contains(&set) || chosen.contains(&Toolset::All)
+}
+
+/// The tools of the chosen sets, set by set.
+pub fn tools(chosen: &[Toolset]) -> Vec<OfferedTool> {
+    let all = registry::all_commands().filter_map(|(words, entry)| OfferedTool::of(&words, entry));
+    let mut tools = Vec::from_iter(all.filter(|offered| is_chosen(offered.tool.toolset, chosen)));
+    let rank = |offered: &OfferedTool| {
+        FIRST
+            .iter()
+            .position(|name| offered.name.strip_prefix("pairmux_") == Some(name))
+    };
+    tools.sort_by_key(|offered| (offered.tool.toolset, rank(offered).unwrap_or(FIRST.len())));
+    tools
+}
+
+pub fn instructions(sets: &[Toolset], read_only: bool) -> String {
+    let mut parts = vec![
+        "A reply's status says what happened, and its next says what to do, as command lines \
+         that match these tools.",
+    ];
+    match read_only {
+        true => parts.push("This server only reads: it cannot open, type into or end anything."),
+        false => parts.extend(
+            ADVICE
+                .iter()
+                .filter(|(set, _)| is_chosen(*set, sets))
+                .map(|(_, advice)| *advice),
+        ),
+    }
+    parts.join(" ")
+}
+
+/// For a call to a tool that is not on offer.
+pub fn why_absent(name: &str) -> String {
+    let known = tools(&[Toolset::All])
+        .into_iter()
+        .find(|offered| offered.name == name);
+    let Some((set, tool)) =
+        known.and_then(|offered| Some((offered.tool.toolset.to_possible_value()?, offered.tool)))
+    else {
+        return format!("there is no tool {name}");
+    };
+    let further = if tool.is(Tool::READ_ONLY) {
+        ""
+    } else {
+        ", and without --read-only"
+    };
+    format!(
+        "{name} is not offered: it needs a server with {} in --toolsets{further}",
+        set.get_name()
+    )
+}

@@ -1,0 +1,100 @@
+//! Refusals and failures: a kind for programs, a message that says what happened, and a hint that
+//! says what to do next.
+
+use std::{fmt, io};
+
+use super::{Hint, InvalidName};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, for code that handles an error. `reply` maps each kind to its `E_` code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The call is malformed: a flag is unknown, or two flags exclude each other.
+    Usage,
+    /// The call is well formed, but one of its values cannot be used.
+    BadArgs,
+    NoTerminal,
+    Dead,
+    Exists,
+    Busy,
+    Stale,
+    Scope,
+    Unsafe,
+    Test,
+    Conflict,
+    Git,
+    Callback,
+    Invalid,
+    Leak,
+    Tmux,
+    Internal,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<Hint>,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self {
+            kind,
+            message: message.to_string(),
+            hint: None,
+        }
+    }
+
+    pub fn bad_args(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::BadArgs, message)
+    }
+
+    pub fn usage(fault: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Usage, fault)
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new(ErrorKind::Internal, "the call was cancelled").with_hint("run the command again")
+    }
+
+    pub fn with_hint(self, hint: impl Into<Hint>) -> Self {
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
+    }
+
+    pub fn is_usage(&self) -> bool {
+        self.kind == ErrorKind::Usage
+    }
+}
+
+impl From<InvalidName> for Error {
+    fn from(invalid: InvalidName) -> Self {
+        let hint = format!("it must match {}", invalid.pattern);
+        Self::bad_args(invalid).with_hint(hint)
+    }
+}
+
+/// A failure of the operating system, with the context that says what we were doing.
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        use io::ErrorKind::{
+            NotADirectory, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        let failure = Self::new(ErrorKind::Internal, format!("{error:#}"));
+        let cause = error.root_cause().downcast_ref::<io::Error>();
+        failure.with_hint(match cause.map(io::Error::kind) {
+            Some(StorageFull | QuotaExceeded) => {
+                "free some disk space and try again; `pairmux prune` deletes dead terminals' journals"
+            }
+            Some(PermissionDenied | ReadOnlyFilesystem | NotADirectory) => {
+                "make that path writable, or keep state elsewhere: export PAIRMUX_STATE_DIR=\"$(mktemp -d)\""
+            }
+            _ => "pairmux doctor",
+        })
+    }
+}

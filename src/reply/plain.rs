@@ -1,0 +1,129 @@
+//! The plain-text form of a reply.
+
+use std::fmt;
+
+use super::error::ErrorCode;
+use super::palette::Tone;
+use super::pane::Truncated;
+use super::{Palette, Status};
+use crate::core::Row;
+use crate::journal::Mode;
+use crate::model::{Error, Hint};
+use crate::text::{one_line, table};
+
+/// The parts of a reply's body that its plain form shows, in the order in which it shows them.
+#[derive(Default)]
+pub struct Plain<'a> {
+    pub terminal: Option<&'a str>,
+    pub mode: Mode,
+    pub exit_code: Option<i32>,
+    pub duration_ms: Option<u64>,
+    pub rows: &'a [Row],
+    /// Prose or a table, for members that have no place of their own here.
+    pub summary: String,
+    pub output: &'a str,
+    pub notes: &'a [String],
+    pub truncated: Option<&'a Truncated>,
+}
+
+impl Plain<'_> {
+    pub fn summary(summary: impl Into<String>) -> Self {
+        Self {
+            summary: summary.into(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn write(
+        &self,
+        status: Status,
+        error: Option<&Error>,
+        next: &[Hint],
+        palette: Palette,
+    ) -> String {
+        let mut lines = vec![self.first_line(status, error, palette)];
+        lines.extend(error.map(Error::to_string));
+        lines.extend(self.row_lines(palette));
+        let texts = [&self.summary, self.output]
+            .into_iter()
+            .filter(|text| !text.is_empty());
+        lines.extend(texts.map(|text| text.strip_suffix('\n').unwrap_or(text).into()));
+        lines.extend(titled(
+            palette.paint(Tone::Attention, "notes from human:"),
+            self.notes,
+        ));
+        lines.extend(
+            self.truncated
+                .map(|truncated| palette.paint(Tone::Faint, truncated)),
+        );
+        lines.extend(titled(palette.paint(Tone::Faint, "next:"), next));
+        lines.join("\n") + "\n"
+    }
+
+    fn first_line(&self, status: Status, error: Option<&Error>, palette: Palette) -> String {
+        let tone = Tone::of(status, self.exit_code);
+        let mode = (self.mode != Mode::Unknown).then(|| format!("mode={}", self.mode));
+        let fields = [
+            Some(palette.paint(tone, status)),
+            error.map(|error| palette.paint(tone, ErrorCode::from(error.kind))),
+            self.terminal.map(|name| format!("terminal={name}")),
+            mode.map(|mode| palette.paint(Tone::Faint, mode)),
+            self.exit_code
+                .map(|code| palette.paint(tone, format_args!("exit={code}"))),
+            self.duration_ms
+                .map(|ms| palette.paint(Tone::Faint, format_args!("duration={ms}ms"))),
+        ];
+        Vec::from_iter(fields.into_iter().flatten()).join("  ")
+    }
+
+    fn row_lines(&self, palette: Palette) -> Vec<String> {
+        let header = ["NAME", "STATUS", "MODE", "CMD"].map(String::from);
+        let lines = table(std::iter::once(header).chain(self.rows.iter().map(cells)));
+        let Some((header, lines)) = lines.split_first().filter(|_| !self.rows.is_empty()) else {
+            return Vec::new();
+        };
+        let painted = self.rows.iter().zip(lines).map(|(row, line)| {
+            let (label, rest) = line.split_at(row.label().len());
+            let status = palette.paint(Tone::of(row.status.into(), row.exit_code), row.status);
+            format!(
+                "  {label}{}",
+                rest.replacen(&row.status.to_string(), &status, 1)
+            )
+        });
+        std::iter::once(format!("  {}", palette.paint(Tone::Faint, header)))
+            .chain(painted)
+            .collect()
+    }
+}
+
+impl fmt::Display for Truncated {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.omitted_lines, self.omitted_bytes) {
+            (lines, 0) => write!(out, "… {lines} more line(s)"),
+            (0, bytes) => write!(out, "… {bytes} earlier byte(s) omitted"),
+            (lines, bytes) => write!(out, "… {lines} more line(s) plus {bytes} earlier byte(s)"),
+        }?;
+        write!(out, "; full: {}", self.get_full)
+    }
+}
+
+fn titled(title: String, items: &[impl fmt::Display]) -> impl Iterator<Item = String> {
+    let title = (!items.is_empty()).then_some(title);
+    title
+        .into_iter()
+        .chain(items.iter().map(|item| format!("  {item}")))
+}
+
+fn cells(row: &Row) -> [String; 4] {
+    let details = [
+        Some(row.current_cmd.as_deref().map_or("-".into(), one_line)),
+        row.lock_holder.map(|pid| format!("[lock:{pid}]")),
+        (row.notes > 0).then(|| format!("[notes:{}]", row.notes)),
+        row.child_socket.as_ref().map(|s| format!("[layer:{s}]")),
+        row.exit_code.map(|code| format!("[exit:{code}]")),
+        row.last_activity.map(|time| format!("({time})")),
+    ];
+    let details: Vec<String> = details.into_iter().flatten().collect();
+    let (status, mode) = (row.status.to_string(), row.mode.to_string());
+    [row.label().to_owned(), status, mode, details.join("  ")]
+}

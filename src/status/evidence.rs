@@ -1,0 +1,130 @@
+//! Everything that can be known about a pane.
+//!
+//! Some of it is slow to get, and most verdicts do not need it. Those fields start as `None`, and
+//! [`decide`](super::decide) names the one that it lacks.
+
+use std::fmt;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::JobEvidence;
+use super::agent::AgentEvidence;
+use crate::journal::Mode;
+use crate::shell::{Dialect, MarkedShell, Phase};
+
+/// The answer to a question of fact. "Cannot tell" is not "no".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Truth {
+    Yes,
+    No,
+    #[default]
+    Unknown,
+}
+
+/// A part of the evidence that has to be gathered before there can be a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Shell,
+    Agent,
+    Job,
+    Line,
+    CaughtUp,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub alive: Truth,
+    /// The time since the pane last printed anything or was given input.
+    pub quiet: Duration,
+    /// `None` for a pane that is not a terminal, and so has no marks.
+    pub marks: Option<MarkEvidence>,
+    /// The user's own wording for secret prompts.
+    pub secret_wording: Option<&'static Regex>,
+    /// The pane's shell, if it is in the foreground.
+    pub shell: Option<Option<ShellProcess>>,
+    /// The coding agent in the foreground, if there is one.
+    pub agent: Option<Option<AgentEvidence>>,
+    /// What the kernel says of the foreground job.
+    pub job: Option<JobEvidence>,
+    /// `job` also has the last line of the screen.
+    pub has_line: bool,
+    /// Nothing that the job had printed was still on its way to us when `job` was gathered.
+    pub caught_up: Option<bool>,
+}
+
+/// What a terminal's marks and index say.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MarkEvidence {
+    /// The terminal runs a program in place of a shell.
+    pub is_program: bool,
+    pub mode: Mode,
+    pub phase: Phase,
+    /// The shell, as its last prompt described it.
+    pub shell: Option<MarkedShell>,
+    /// A command that `run` gave has not ended.
+    pub has_open_command: bool,
+    /// Some output since the last mark was not recorded.
+    pub has_gap: bool,
+}
+
+/// What the kernel says of a shell that is in the foreground.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShellProcess {
+    /// `None` if it is not an interactive shell that we have hooks for.
+    pub dialect: Option<Dialect>,
+    /// It has called exec since it got its hooks.
+    pub is_replaced: bool,
+    /// A line has ended on the screen since its last mark.
+    pub has_new_line: bool,
+}
+
+impl From<bool> for Truth {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+impl Evidence {
+    pub(super) fn shell(&self) -> std::result::Result<Option<ShellProcess>, Missing> {
+        self.shell.ok_or(Missing::Shell)
+    }
+
+    pub(super) fn job(&self) -> std::result::Result<&JobEvidence, Missing> {
+        self.job.as_ref().ok_or(Missing::Job)
+    }
+
+    pub(super) fn job_with_line(&self) -> std::result::Result<&JobEvidence, Missing> {
+        let job = self.job()?;
+        self.has_line.then_some(job).ok_or(Missing::Line)
+    }
+}
+
+/// The form for `PAIRMUX_LOG`. It leaves out the screen, which may show what was typed.
+impl fmt::Display for Evidence {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "alive={:?} quiet={:.0?}", self.alive, self.quiet)?;
+        self.marks
+            .iter()
+            .try_for_each(|marks| write!(out, " {marks:?}"))?;
+        self.shell
+            .iter()
+            .flatten()
+            .try_for_each(|shell| write!(out, " {shell:?}"))?;
+        if let Some(Some(agent)) = &self.agent {
+            let report = agent
+                .report
+                .as_ref()
+                .map(|(report, age)| (report.state, age));
+            write!(out, " screen={:?} report={report:.0?}", agent.screen.state)?;
+        }
+        let Some(job) = &self.job else {
+            return Ok(());
+        };
+        let without_line = JobEvidence {
+            line: String::new(),
+            ..job.clone()
+        };
+        write!(out, " {without_line:.0?} worded={}", job.is_worded())
+    }
+}

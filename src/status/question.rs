@@ -1,0 +1,341 @@
+//! Whether the job in the foreground is asking a question, and of what kind.
+//!
+//! The kernel's evidence comes first: whether the foreground job is blocked on the terminal, and
+//! how it has set the tty. Wording decides only where that is missing or says nothing, as behind
+//! ssh. Without evidence the answer is no.
+
+use std::time::Duration;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::wording::{self, ends_like_a_shell_prompt};
+use crate::sys::{Foreground, LineMode, Reading};
+
+/// Silence before any verdict: a program reads between the lines of a burst, too.
+pub const SETTLE: Duration = Duration::from_millis(50);
+/// Silence before an event loop counts as waiting for us, and not for its next frame.
+const EVENT_LOOP_SETTLE: Duration = Duration::from_millis(300);
+/// Silence before wording alone counts.
+pub const WORDING_SETTLE: Duration = Duration::from_millis(800);
+const RAW_SETTLE: Duration = Duration::from_secs(2);
+const INFERENCE_SETTLE: Duration = Duration::from_secs(10);
+
+/// Programs that pass the terminal on to another, and so read it whatever that one does.
+pub(super) const RELAYS: [&str; 15] = [
+    "ssh",
+    "mosh-client",
+    "telnet",
+    "docker",
+    "docker-compose",
+    "podman",
+    "nerdctl",
+    "kubectl",
+    "oc",
+    "lxc",
+    "incus",
+    "adb",
+    "script",
+    "screen",
+    "tmux: client",
+];
+/// These relay only when they have put the tty in raw mode.
+pub(super) const OCCASIONAL_RELAYS: [&str; 5] = ["sudo", "su", "doas", "run0", "machinectl"];
+
+/// What sort of answer a program is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PromptKind {
+    /// A password or the like, which is for a human to type.
+    Secret,
+    /// An ordinary question.
+    Open,
+    /// Single keys, as editors, pagers and menus take them.
+    Raw,
+    /// Nothing is recognised, but the program has long been silent in mid-line.
+    Inferred,
+}
+
+/// A question that a terminal is showing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Prompt {
+    pub kind: PromptKind,
+    pub text: String,
+    /// What the verdict rests on.
+    pub evidence: Vec<&'static str>,
+}
+
+/// What can be seen of a terminal that has a job in the foreground.
+#[derive(Clone, Debug, Default)]
+pub struct JobEvidence {
+    pub quiet: Duration,
+    /// The last line that is not blank, trimmed.
+    pub line: String,
+    /// The cursor is still on that line.
+    pub unfinished: bool,
+    pub full_screen: bool,
+    /// Bracketed paste is on, as line editors have it while they prompt.
+    pub editing: bool,
+    pub mode: Option<LineMode>,
+    pub unread_input: bool,
+    pub job: Foreground,
+}
+
+impl JobEvidence {
+    pub fn is_raw(&self) -> bool {
+        self.mode.is_some_and(|mode| !mode.canonical)
+    }
+
+    fn hides_input(&self) -> bool {
+        self.mode.is_some_and(|mode| mode.canonical && !mode.echo)
+    }
+
+    pub fn is_relayed(&self) -> bool {
+        let runs = |names: &[&str]| self.job.names.iter().any(|n| names.contains(&n.as_str()));
+        runs(&RELAYS) || (self.is_raw() && (self.job.holds_pty || runs(&OCCASIONAL_RELAYS)))
+    }
+
+    /// Whether the screen shows what looks like a shell waiting for a command.
+    pub fn shows_shell_prompt(&self) -> bool {
+        let other_prompt = wording::ends_like_a_prompt(&self.line) || self.is_worded();
+        let looks_right = ends_like_a_shell_prompt(&self.line) || (self.editing && !other_prompt);
+        self.unfinished && !self.full_screen && looks_right
+    }
+
+    /// Whether the line has a question's wording.
+    pub fn is_worded(&self) -> bool {
+        wording::asks_for_secret(&self.line) || wording::asks_openly(&self.line)
+    }
+
+    /// Whether a shell with this evidence reads as it does at its prompt, and not as `read` does.
+    pub fn waits_for_command(&self) -> bool {
+        let reads = match self.job.reading {
+            Reading::Blocked => true,
+            Reading::BlockedForByte | Reading::Multiplexed | Reading::Polling => self.is_raw(),
+            Reading::No | Reading::Unknown => false,
+        };
+        reads && !self.unread_input
+    }
+
+    /// Whether the job sleeps, and the kernel will not say what it waits for.
+    pub fn sleeps_unexplained(&self) -> bool {
+        self.job.reading == Reading::Unknown && !self.job.working
+    }
+
+    /// Sets `line` to the last line of `text`, or to the end of that line if it is very long.
+    pub fn set_line(&mut self, text: &str) {
+        const MAX_LINE: usize = 1000;
+        let line = text
+            .trim_end()
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .trim_start();
+        self.line = line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE))..].into();
+    }
+
+    fn is_prompt_shaped(&self) -> bool {
+        self.unfinished && !self.full_screen && wording::ends_like_a_prompt(&self.line)
+    }
+}
+
+/// The question that the terminal is asking, if any. `also_secret` is the user's own wording.
+pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Prompt> {
+    if seen.quiet < SETTLE || seen.unread_input {
+        return None;
+    }
+    let is_secret = also_secret.is_some_and(|pattern| pattern.is_match(&seen.line));
+    let worded = if is_secret || wording::asks_for_secret(&seen.line) {
+        Some(PromptKind::Secret)
+    } else {
+        wording::asks_openly(&seen.line).then_some(PromptKind::Open)
+    };
+    let blocked = matches!(seen.job.reading, Reading::Blocked | Reading::BlockedForByte);
+    // Before it relays anything, ssh asks its own questions in the ordinary way.
+    let asks_itself = blocked && !seen.is_raw() && (seen.unfinished || seen.hides_input());
+    let (kind, basis) = match seen.job.reading {
+        Reading::No => return None,
+        _ if seen.is_relayed() && !asks_itself => (through_relay(seen, worded)?, "relay"),
+        _ if blocked => (from_reader(seen, worded, SETTLE)?, "blocked-read"),
+        Reading::Multiplexed => (
+            from_reader(seen, worded, EVENT_LOOP_SETTLE)?,
+            "waits-on-tty",
+        ),
+        Reading::Polling if seen.is_raw() || worded.is_some() => {
+            (from_reader(seen, worded, EVENT_LOOP_SETTLE)?, "polling")
+        }
+        _ => (from_silence(seen, worded)?, "quiet"),
+    };
+    let further = [
+        (seen.hides_input(), "echo-off"),
+        (seen.is_raw(), "raw-mode"),
+        (seen.full_screen, "full-screen"),
+        (worded.is_some(), "wording"),
+        (seen.unfinished && !seen.full_screen, "unfinished-line"),
+    ];
+    let further = further
+        .into_iter()
+        .filter_map(|(holds, name)| holds.then_some(name));
+    Some(Prompt {
+        kind,
+        text: seen.line.clone(),
+        evidence: std::iter::once(basis).chain(further).collect(),
+    })
+}
+
+/// The job is known to be waiting for the terminal.
+fn from_reader(
+    seen: &JobEvidence,
+    worded: Option<PromptKind>,
+    settle: Duration,
+) -> Option<PromptKind> {
+    if seen.hides_input() {
+        return Some(PromptKind::Secret);
+    }
+    let plainly_asking = seen.is_prompt_shaped() || (seen.unfinished && worded.is_some());
+    // Editors listen on Unix sockets, for their plugins.
+    let serves = seen.job.serves_network || (seen.job.serves_locally && !seen.full_screen);
+    if !plainly_asking && (serves || seen.job.working || seen.quiet < settle) {
+        return None;
+    }
+    Some(worded.unwrap_or(if seen.is_raw() {
+        PromptKind::Raw
+    } else {
+        PromptKind::Open
+    }))
+}
+
+/// Only the screen tells what is happening at the far end.
+fn through_relay(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<PromptKind> {
+    let at_editor = seen.editing && seen.unfinished && !seen.full_screen;
+    if at_editor || seen.quiet >= WORDING_SETTLE {
+        let shaped = (at_editor || seen.is_prompt_shaped()).then_some(PromptKind::Open);
+        let drawn = (seen.full_screen && seen.quiet >= RAW_SETTLE).then_some(PromptKind::Raw);
+        return worded.or(shaped).or(drawn);
+    }
+    None
+}
+
+/// Nothing is known of what the job waits for.
+fn from_silence(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<PromptKind> {
+    let parked = !seen.job.working && seen.mode.is_some();
+    match worded {
+        _ if seen.quiet < WORDING_SETTLE => None,
+        _ if seen.hides_input() => Some(PromptKind::Secret),
+        Some(kind) => Some(kind),
+        None if seen.is_raw() => (parked && seen.quiet >= RAW_SETTLE).then_some(PromptKind::Raw),
+        None => {
+            let is_stuck = parked && seen.unfinished && seen.quiet >= INFERENCE_SETTLE;
+            is_stuck.then_some(PromptKind::Inferred)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PromptKind::{Inferred, Open, Raw, Secret};
+    use super::*;
+
+    /// A line that ends in `\n` is finished. `traits` names what else is seen.
+    fn verdict(reading: Reading, line: &str, quiet_ms: u64, traits: &str) -> Option<PromptKind> {
+        let has = |name| traits.split(' ').any(|each| each == name);
+        let seen = JobEvidence {
+            quiet: Duration::from_millis(quiet_ms),
+            line: line.trim().into(),
+            unfinished: !line.ends_with('\n'),
+            full_screen: has("full"),
+            editing: has("editing"),
+            mode: Some(LineMode {
+                canonical: !has("raw"),
+                echo: !has("raw") && !has("noecho"),
+                kill: 0x15,
+            }),
+            unread_input: has("unread"),
+            job: Foreground {
+                reading,
+                working: has("working"),
+                serves_network: has("server"),
+                names: vec![if has("ssh") { "ssh" } else { "program" }.into()],
+                ..Foreground::default()
+            },
+        };
+        classify(&seen, None).map(|prompt| prompt.kind)
+    }
+
+    #[test]
+    fn a_blocked_read_is_a_question_in_any_words() {
+        assert_eq!(verdict(Reading::Blocked, "zorble ", 50, ""), Some(Open));
+        assert_eq!(verdict(Reading::Blocked, "\n", 50, ""), Some(Open));
+        assert_eq!(
+            verdict(Reading::Blocked, "Go? [y/N] ", 50, "noecho"),
+            Some(Secret)
+        );
+        assert_eq!(verdict(Reading::Blocked, "pick\n", 50, "raw"), Some(Raw));
+        assert_eq!(verdict(Reading::Blocked, "zorble ", 10, ""), None);
+        assert_eq!(verdict(Reading::Blocked, "zorble ", 50, "unread"), None);
+    }
+
+    #[test]
+    fn a_job_that_does_not_read_asks_nothing() {
+        for traits in ["", "noecho", "raw"] {
+            assert_eq!(verdict(Reading::No, "Password: ", 60_000, traits), None);
+        }
+    }
+
+    #[test]
+    fn a_server_with_shortcuts_is_running() {
+        let help = "press h + enter to show help\n";
+        assert_eq!(verdict(Reading::Multiplexed, help, 60_000, "server"), None);
+        assert_eq!(
+            verdict(Reading::Blocked, "building... ", 900, "working"),
+            None
+        );
+        assert_eq!(
+            verdict(Reading::Blocked, "Use port 81? ", 50, "server"),
+            Some(Open)
+        );
+    }
+
+    #[test]
+    fn a_spinner_between_frames_is_running() {
+        assert_eq!(
+            verdict(Reading::Multiplexed, "⠋ thinking", 100, "raw"),
+            None
+        );
+    }
+
+    #[test]
+    fn behind_ssh_only_the_screen_counts() {
+        let remote = |line, quiet, traits: &str| {
+            verdict(
+                Reading::Multiplexed,
+                line,
+                quiet,
+                &format!("ssh raw {traits}"),
+            )
+        };
+        assert_eq!(remote("$ sleep 99\n", 60_000, ""), None);
+        assert_eq!(remote("working...", 60_000, ""), None);
+        assert_eq!(remote("[sudo] password for a: ", 800, ""), Some(Secret));
+        assert_eq!(remote("a@host:~$ ", 50, "editing"), Some(Open));
+        assert_eq!(remote("~", 2000, "full"), Some(Raw));
+        assert_eq!(
+            verdict(Reading::Blocked, "a's password: ", 50, "ssh noecho"),
+            Some(Secret)
+        );
+    }
+
+    #[test]
+    fn without_kernel_evidence_silence_has_to_last() {
+        for (line, traits, needed, kind) in [
+            ("Go? [y/N] ", "", 800, Open),
+            ("zorble ", "noecho", 800, Secret),
+            ("zorble ", "raw", 2000, Raw),
+            ("zorble ", "", 10_000, Inferred),
+        ] {
+            assert_eq!(verdict(Reading::Unknown, line, needed - 1, traits), None);
+            assert_eq!(verdict(Reading::Unknown, line, needed, traits), Some(kind));
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! What the kernel knows about processes and ttys. Everything that differs between Linux and
+//! macOS, and every `unsafe` block, is here.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "macos")]
+use macos as system;
+
+mod child;
+mod dir_watch;
+mod file;
+mod lock;
+mod log;
+mod signals;
+mod tty;
+
+pub use child::{output_by, wait_for_exit};
+pub use dir_watch::{DirWatch, Touched};
+pub use file::{overwrite, private_dir, private_file, stage_file, write_atomically};
+pub use lock::Lock;
+pub use log::trace;
+pub use signals::{Signals, announce_pid, detach, ignore, spawn_in_foreground, suspend};
+pub use system::{
+    arguments, desktop_notification, directory_of, executable, foreground, is_staying, process,
+    reading_of, release_memory, session,
+};
+pub use tty::{LineMode, Tty};
+
+use std::io::{self, Read};
+use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+/// A live process.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process {
+    pub pid: i32,
+    pub parent: i32,
+    pub group: i32,
+    /// The group that has the process's terminal.
+    pub foreground: i32,
+    pub name: String,
+    /// Its main thread has work to do.
+    pub runnable: bool,
+    /// Its start time, in the kernel's units.
+    pub started: u64,
+    /// A number that changes when the process calls exec.
+    pub image: u64,
+}
+
+/// One process, told apart from any later one that gets its pid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct ProcessId {
+    pub pid: i32,
+    /// Its start time, in the kernel's units.
+    pub started: u64,
+}
+
+impl Process {
+    pub fn id(&self) -> ProcessId {
+        ProcessId {
+            pid: self.pid,
+            started: self.started,
+        }
+    }
+
+    /// Whether its process group is the one that gets what is typed at its terminal.
+    pub fn is_in_foreground(&self) -> bool {
+        self.group == self.foreground
+    }
+}
+
+impl ProcessId {
+    /// The process as it is now, unless it has ended.
+    pub fn find(self) -> Option<Process> {
+        process(self.pid).filter(|found| found.started == self.started)
+    }
+}
+
+/// This process, its parent, and so on.
+pub fn ancestry() -> impl Iterator<Item = Process> {
+    std::iter::successors(process(std::process::id() as i32), |child| {
+        process(child.parent)
+    })
+}
+
+/// How a terminal's foreground job relates to its input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(target_os = "macos", allow(dead_code))]
+pub enum Reading {
+    /// A thread is blocked reading the terminal.
+    Blocked,
+    /// The same, for one byte, as a shell's `read` builtin does and its prompt does not.
+    BlockedForByte,
+    /// A thread waits for the terminal among other things.
+    Multiplexed,
+    /// A thread waits for descriptors that we may not see.
+    Polling,
+    /// Every thread is seen to be doing something else.
+    No,
+    #[default]
+    Unknown,
+}
+
+/// What a terminal's foreground job is doing.
+#[derive(Clone, Debug, Default)]
+pub struct Foreground {
+    pub reading: Reading,
+    /// A thread is using the processor or the disk.
+    pub working: bool,
+    /// A process has a listening TCP socket.
+    pub serves_network: bool,
+    /// A process has a listening Unix socket.
+    pub serves_locally: bool,
+    /// A process holds the master of another pty.
+    pub holds_pty: bool,
+    /// The names of its processes.
+    pub names: Vec<String>,
+}
+
+/// The processes that have the terminal that `leader` started.
+pub fn foreground_members(leader: &Process) -> Vec<Process> {
+    let mut members = session(leader.pid);
+    members.retain(|member| member.group == leader.foreground);
+    members
+}
+
+/// Blocks until one of `sources` can be read or has closed, or `timeout` has passed, and says
+/// which are ready. A signal counts as the timeout.
+pub fn wait_readable(sources: &[BorrowedFd<'_>], timeout: Option<Duration>) -> Vec<bool> {
+    let watch = |source| PollFd::from_borrowed_fd(source, PollFlags::IN);
+    let mut watched: Vec<_> = sources.iter().copied().map(watch).collect();
+    poll(&mut watched, timeout)
+}
+
+/// poll(2), with a signal counting as the timeout. Says which descriptors have an event.
+pub fn poll(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> Vec<bool> {
+    // macOS takes at most an `int` of milliseconds.
+    let timeout = timeout.map(|timeout| timeout.min(Duration::from_secs(86_400)));
+    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+    let _ = rustix::event::poll(watched, timeout.as_ref());
+    watched.iter().map(|fd| !fd.revents().is_empty()).collect()
+}
+
+/// What Rust's own entry point would have done: a closed pipe becomes an error and not a signal,
+/// and no file that we open can take the place of a standard stream.
+pub fn prepare_process() {
+    use rustix::stdio::{stderr, stdin, stdout};
+    ignore(&[nix::sys::signal::Signal::SIGPIPE]);
+    for stream in [stdin(), stdout(), stderr()] {
+        if rustix::io::fcntl_getfd(stream).is_err() {
+            let (flags, mode) = (rustix::fs::OFlags::RDWR, rustix::fs::Mode::empty());
+            std::mem::forget(rustix::fs::open("/dev/null", flags, mode));
+        }
+    }
+}
+
+/// Lets this process open as many descriptors as it is allowed to, and says how many that is.
+pub fn raise_descriptor_limit() -> u64 {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    /// macOS refuses an unlimited number, and may refuse more than this.
+    const OPEN_MAX: u64 = 10_240;
+    let limit = getrlimit(Resource::Nofile);
+    let fallback = limit.current.max(Some(OPEN_MAX));
+    let is_set = |current| setrlimit(Resource::Nofile, Rlimit { current, ..limit }).is_ok();
+    let _ = is_set(limit.maximum) || is_set(fallback);
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+/// Bytes that nobody can guess.
+pub fn random<const N: usize>() -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    std::fs::File::open("/dev/urandom")?.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The path by which the helpers behind a terminal start this program.
+pub fn own_path() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    // Linux marks the path of a binary that an upgrade has replaced under a long-lived server.
+    let replaced = path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"));
+    Ok(replaced.map_or_else(|| path.clone(), Into::into))
+}
+
+/// The executable that `name` means: a path, or a program on PATH.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let runs = |path: &PathBuf| {
+        path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+    };
+    if name.contains('/') {
+        return std::path::absolute(name).ok().filter(runs);
+    }
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let candidates = std::env::split_paths(&path).map(|dir| std::path::absolute(dir.join(name)));
+    candidates.flatten().find(runs)
+}
