@@ -16,6 +16,7 @@ pub mod picture;
 mod row;
 mod screen;
 mod select;
+mod style;
 mod table;
 
 pub use echo::{Echo, WithoutEcho};
@@ -23,6 +24,7 @@ pub use excerpt::{Cut, Excerpt, Limits};
 pub use json::json_line;
 pub use matcher::Matcher;
 pub use select::{Grep, LineRange};
+pub use style::{Colour, Style, Underline, read_styled};
 pub use table::{one_line, table};
 
 use self::screen::Screen;

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::field::Field;
 use super::input::Input;
-use crate::text::picture::Style;
+use crate::text::{Style, read_styled};
 
 const TAB_STOP: usize = 8;
 
@@ -28,49 +28,35 @@ impl Line {
     }
 }
 
-/// Keeps text and its colours, and drops every other sequence.
-#[derive(Default)]
-struct Reader {
-    lines: Vec<Line>,
-    line: Line,
-    style: Style,
-    column: usize,
-}
-
-impl vte::Perform for Reader {
-    fn print(&mut self, character: char) {
-        let Some(width) = character.width() else {
-            return;
-        };
-        if self
-            .line
-            .styles
-            .last()
-            .map(|(_, style)| *style)
-            .unwrap_or_default()
-            != self.style
-        {
-            self.line.styles.push((self.line.text.len(), self.style));
+/// Keeps text and its colours, and drops every other escape sequence.
+fn styled_lines(text: &str) -> Vec<Line> {
+    let (mut lines, mut line, mut column) = (Vec::new(), Line::default(), 0);
+    read_styled(text.as_bytes(), |character, style| {
+        if line.style_at(line.text.len()) != style {
+            line.styles.push((line.text.len(), style));
         }
-        self.line.text.push(character);
-        self.column += width;
-    }
-
-    fn execute(&mut self, byte: u8) {
-        if byte == b'\n' {
-            self.line.text.truncate(self.line.text.trim_end().len());
-            self.lines.push(std::mem::take(&mut self.line));
-            self.column = 0;
-        } else if byte == b'\t' {
-            (self.column % TAB_STOP..TAB_STOP).for_each(|_| self.print(' '));
+        match (character, character.width()) {
+            ('\n', _) => {
+                lines.push(std::mem::take(&mut line));
+                column = 0;
+            }
+            ('\t', _) => {
+                let spaces = TAB_STOP - column % TAB_STOP;
+                line.text.push_str(&" ".repeat(spaces));
+                column += spaces;
+            }
+            (_, Some(width)) => {
+                line.text.push(character);
+                column += width;
+            }
+            (_, None) => {}
         }
+    });
+    lines.push(line);
+    for line in &mut lines {
+        line.text.truncate(line.text.trim_end().len());
     }
-
-    fn csi_dispatch(&mut self, params: &vte::Params, private: &[u8], _: bool, action: char) {
-        if action == 'm' && private.is_empty() {
-            self.style.select(params);
-        }
-    }
+    lines
 }
 
 /// The parts of a line that each fill at most `width` columns.
@@ -110,13 +96,9 @@ pub struct Pager {
 impl Pager {
     /// `text` may hold colours, as SGR sequences.
     pub fn new(title: impl Into<String>, text: &str) -> Self {
-        let mut reader = Reader::default();
-        let mut parser = vte::Parser::new();
-        parser.advance(&mut reader, text.trim_end().as_bytes());
-        parser.advance(&mut reader, b"\n");
         Self {
             title: title.into(),
-            lines: reader.lines,
+            lines: styled_lines(text.trim_end()),
             ..Self::default()
         }
     }

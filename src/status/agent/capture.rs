@@ -4,18 +4,10 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::text::{Style, read_styled};
+
 /// A shorter run of `─` is part of some text.
 const SHORTEST_RULE: usize = 16;
-
-/// What the readers need of a character's look.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Style {
-    pub bold: bool,
-    pub faint: bool,
-    pub inverse: bool,
-    /// The parameters that chose the colour of the text, or zeros.
-    pub colour: [u16; 4],
-}
 
 /// One row, without its trailing spaces. Positions count characters.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +18,25 @@ pub struct Row {
 }
 
 impl Row {
+    fn push(&mut self, character: char, style: Style) {
+        self.text.push(character);
+        // Only these are compared, so that a shaded or underlined row equals a plain one.
+        self.styles.push(Style {
+            foreground: style.foreground,
+            bold: style.bold,
+            faint: style.faint,
+            inverse: style.inverse,
+            ..Style::default()
+        });
+    }
+
+    /// tmux drops a cursor that is drawn on a final space, but not the change of style.
+    fn ended(mut self, style: Style) -> Self {
+        self.push(' ', style);
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self
+    }
+
     pub fn is_blank(&self) -> bool {
         self.text.is_empty()
     }
@@ -89,13 +100,18 @@ impl Row {
 
 /// The rows of a capture, down to the last that is not blank.
 pub fn rows(capture: &[u8]) -> Vec<Row> {
-    let mut reader = Reader::default();
     let capture = capture.strip_prefix(b"\xef\xbb\xbf").unwrap_or(capture);
-    vte::Parser::new().advance(&mut reader, capture);
-    reader.end_row();
-    let shown = reader.rows.iter().rposition(|row| !row.is_blank());
-    reader.rows.truncate(shown.map_or(0, |last| last + 1));
-    reader.rows
+    let (mut rows, mut row) = (Vec::new(), Row::default());
+    let last_style = read_styled(capture, |character, style| match character {
+        '\n' => rows.push(std::mem::take(&mut row).ended(style)),
+        '\t' => row.push(' ', style),
+        _ if character.is_control() => {}
+        _ => row.push(character, style),
+    });
+    rows.push(row.ended(last_style));
+    let last_shown = rows.iter().rposition(|row| !row.is_blank());
+    rows.truncate(last_shown.map_or(0, |last| last + 1));
+    rows
 }
 
 /// The runs of rows that blank ones separate.
@@ -116,69 +132,6 @@ pub fn flat(rows: &[Row]) -> String {
     Vec::from_iter(words).join(" ")
 }
 
-#[derive(Default)]
-struct Reader {
-    rows: Vec<Row>,
-    row: Row,
-    /// tmux carries it from one row to the next.
-    style: Style,
-}
-
-impl Reader {
-    fn end_row(&mut self) {
-        let mut row = std::mem::take(&mut self.row);
-        row.text.truncate(row.text.trim_end_matches(' ').len());
-        // tmux drops a cursor that is drawn on a final space, but not the change of style.
-        row.styles.push(self.style);
-        self.rows.push(row);
-    }
-}
-
-impl vte::Perform for Reader {
-    fn print(&mut self, character: char) {
-        self.row.text.push(character);
-        self.row.styles.push(self.style);
-    }
-
-    fn execute(&mut self, byte: u8) {
-        match byte {
-            b'\n' => self.end_row(),
-            b'\t' => self.print(' '),
-            _ => {}
-        }
-    }
-
-    fn csi_dispatch(&mut self, params: &vte::Params, _: &[u8], _: bool, action: char) {
-        if action != 'm' {
-            return;
-        }
-        let (style, mut params) = (&mut self.style, params.iter());
-        while let Some(param) = params.next() {
-            match *param {
-                [0] => *style = Style::default(),
-                [1] => style.bold = true,
-                [2] => style.faint = true,
-                [7] => style.inverse = true,
-                [22] => (style.bold, style.faint) = (false, false),
-                [27] => style.inverse = false,
-                [39] => style.colour = [0; 4],
-                [basic @ (30..=37 | 90..=97)] => style.colour = [basic, 0, 0, 0],
-                [layer @ (38 | 48 | 58)] => {
-                    let mut next = || params.next().and_then(|p| p.first().copied());
-                    let colour = match next() {
-                        Some(2) => [Some(2), next(), next(), next()],
-                        form => [form, next(), None, None],
-                    };
-                    if layer == 38 {
-                        style.colour = colour.map(Option::unwrap_or_default);
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -186,11 +139,11 @@ mod tests {
     #[test]
     fn the_numbers_of_a_colour_are_not_attributes() {
         let row = &rows(b"\x1b[38;2;1;2;7m\x1b[48;5;2ma")[0];
-        let colour = [2, 1, 2, 7];
+        let foreground = crate::text::Colour::Rgb(1, 2, 7);
         assert_eq!(
             row.style(0),
             Style {
-                colour,
+                foreground,
                 ..Style::default()
             }
         );

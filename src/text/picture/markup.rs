@@ -78,16 +78,11 @@ pub fn title(mut text: &str, base: Style, room: usize, clusters: Clusters) -> [P
         text = text
             .strip_prefix("##")
             .unwrap_or(&text[character.len_utf8()..]);
-        parts[part].style = style;
-        parts[part].write(character);
+        parts[part].write(character, style);
     }
-    parts.map(
-        |Writer {
-             mut picture, at, ..
-         }| {
-            picture.width = at.column.min(room);
-            picture.cells.truncate(picture.width);
-            picture
-        },
-    )
+    parts.map(|mut part| {
+        part.picture.width = part.at.column.min(room);
+        part.picture.cells.truncate(part.picture.width);
+        part.picture
+    })
 }

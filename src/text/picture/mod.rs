@@ -5,13 +5,13 @@
 mod compose;
 mod markup;
 mod parse;
-mod style;
 #[cfg(test)]
 mod tests;
 
 pub use compose::{Frame, Tile};
 pub use parse::Clusters;
-pub use style::{Colour, Style, Underline};
+
+pub use super::{Colour, Style, Underline};
 
 /// One column of one row.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,8 +2,12 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use super::{Cell, Picture, Position, Style};
+use super::{Cell, Picture, Position};
+use crate::text::{Style, read_styled};
 
+/// These switch to the line-drawing set and back.
+const SHIFT_OUT: char = '\x0e';
+const SHIFT_IN: char = '\x0f';
 const JOINER: char = '\u{200d}';
 const AS_EMOJI: char = '\u{fe0f}';
 /// More than tmux keeps in one cell.
@@ -12,7 +16,7 @@ const TAB_STOP: usize = 8;
 /// What `_` and the characters after it stand for in the VT100's line-drawing set.
 const LINE_DRAWING: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 
-/// Which characters share a cell. A capture does not say, and tmux has changed its mind.
+/// Which characters share a cell. A capture does not say, and it depends on the version of tmux.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Clusters {
     /// tmux 3.2: only those without a width of their own.
@@ -50,7 +54,15 @@ impl Picture {
     /// Reads a capture with one line for each row. What does not fit the size is dropped.
     pub fn parse(capture: &[u8], width: usize, height: usize, clusters: Clusters) -> Self {
         let mut writer = Writer::new(width, height, clusters);
-        vte::Parser::new().advance(&mut writer, capture);
+        let mut draws_lines = false;
+        read_styled(capture, |character, style| match character {
+            '\n' => (writer.at.column, writer.at.row, writer.last) = (0, writer.at.row + 1, None),
+            '\t' => (writer.at.column % TAB_STOP..TAB_STOP).for_each(|_| writer.write(' ', style)),
+            SHIFT_OUT => draws_lines = true,
+            SHIFT_IN => draws_lines = false,
+            _ if draws_lines => writer.write(line_drawing(character).unwrap_or(character), style),
+            _ => writer.write(character, style),
+        });
         writer.picture
     }
 }
@@ -59,12 +71,9 @@ impl Picture {
 pub struct Writer {
     pub picture: Picture,
     pub at: Position,
-    /// tmux carries it from one row to the next.
-    pub style: Style,
     clusters: Clusters,
     /// The last cell written to this row, which ends at `at`.
     last: Option<Cell>,
-    draws_lines: bool,
 }
 
 impl Writer {
@@ -72,15 +81,16 @@ impl Writer {
         Self {
             picture: Picture::blank(width, height),
             at: Position { column: 0, row: 0 },
-            style: Style::default(),
             clusters,
             last: None,
-            draws_lines: false,
         }
     }
 
-    pub fn write(&mut self, character: char) {
-        let Some(width) = character.width().filter(|_| !steers_text(character)) else {
+    pub fn write(&mut self, character: char, style: Style) {
+        let Some(width) = character
+            .width()
+            .filter(|_| !is_direction_or_separator(character))
+        else {
             return;
         };
         let last = self.last.take();
@@ -97,7 +107,7 @@ impl Writer {
             None if width == 0 => return,
             None => Cell {
                 width: width.min(2) as u8,
-                ..Cell::narrow(character, self.style)
+                ..Cell::narrow(character, style)
             },
         };
         self.picture.put(self.at, cell.clone());
@@ -107,7 +117,7 @@ impl Writer {
 }
 
 /// Whether a viewer's terminal might reorder or break the text around this character.
-fn steers_text(character: char) -> bool {
+fn is_direction_or_separator(character: char) -> bool {
     matches!(
         character,
         '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
@@ -124,28 +134,5 @@ fn line_drawing(character: char) -> Option<char> {
         _ => LINE_DRAWING
             .chars()
             .nth((character as usize).checked_sub('_' as usize)?),
-    }
-}
-
-impl vte::Perform for Writer {
-    fn print(&mut self, character: char) {
-        let drawn = self.draws_lines.then(|| line_drawing(character));
-        self.write(drawn.flatten().unwrap_or(character));
-    }
-
-    fn execute(&mut self, byte: u8) {
-        match byte {
-            b'\n' => (self.at.column, self.at.row, self.last) = (0, self.at.row + 1, None),
-            b'\t' => (self.at.column % TAB_STOP..TAB_STOP).for_each(|_| self.write(' ')),
-            0x0e => self.draws_lines = true,
-            0x0f => self.draws_lines = false,
-            _ => {}
-        }
-    }
-
-    fn csi_dispatch(&mut self, params: &vte::Params, private: &[u8], _: bool, action: char) {
-        if action == 'm' && private.is_empty() {
-            self.style.select(params);
-        }
     }
 }

@@ -1,11 +1,39 @@
-//! The look of a cell, and the SGR sequences that change it.
+//! Colours and attributes, and the one parser of the SGR sequences that set them.
+
+/// Calls `each` with every character of `bytes`, control characters included, and the style in
+/// force there. Other escape sequences are dropped. Returns the style in force at the end.
+///
+/// A style lasts beyond a line feed, which is how `capture-pane -e` writes it.
+pub fn read_styled(bytes: &[u8], each: impl FnMut(char, Style)) -> Style {
+    let mut reader = StyleReader(Style::default(), each);
+    vte::Parser::new().advance(&mut reader, bytes);
+    reader.0
+}
+
+struct StyleReader<F>(Style, F);
+
+impl<F: FnMut(char, Style)> vte::Perform for StyleReader<F> {
+    fn print(&mut self, character: char) {
+        self.1(character, self.0);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.print(byte.into());
+    }
+
+    fn csi_dispatch(&mut self, params: &vte::Params, private: &[u8], _: bool, action: char) {
+        if action == 'm' && private.is_empty() {
+            self.0.apply(params);
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Colour {
-    /// The viewer's own.
+    /// The default colour of whichever terminal shows the text.
     #[default]
     Default,
-    /// One of xterm's 256, of which the first 16 are the viewer's to choose.
+    /// One of xterm's 256, of which the first 16 depend on the terminal's theme.
     Indexed(u8),
     Rgb(u8, u8, u8),
 }
@@ -25,7 +53,7 @@ pub enum Underline {
 pub struct Style {
     pub foreground: Colour,
     pub background: Colour,
-    /// By default that of the text.
+    /// `Default` means the colour of the text.
     pub underline_colour: Colour,
     pub underline: Underline,
     pub bold: bool,
@@ -41,7 +69,7 @@ pub struct Style {
 
 impl Style {
     /// Applies the parameters of one SGR sequence.
-    pub fn select(&mut self, params: &vte::Params) {
+    fn apply(&mut self, params: &vte::Params) {
         let mut params = params.iter();
         while let Some(param) = params.next() {
             match *param {
@@ -72,21 +100,21 @@ impl Style {
                 [code @ 40..=47] => self.background = Colour::Indexed(code as u8 - 40),
                 [code @ 90..=97] => self.foreground = Colour::Indexed(code as u8 - 82),
                 [code @ 100..=107] => self.background = Colour::Indexed(code as u8 - 92),
-                [code @ (39 | 49 | 59)] => *self.layer(code) = Colour::Default,
+                [code @ (39 | 49 | 59)] => *self.colour_for(code) = Colour::Default,
                 [code @ (38 | 48 | 58), ref joined @ ..] => {
                     let colour = match *joined {
                         [] => extended(params.by_ref().filter_map(|each| each.first().copied())),
                         [2, _colour_space, red, green, blue] => extended([2, red, green, blue]),
                         _ => extended(joined.iter().copied()),
                     };
-                    *self.layer(code) = colour.unwrap_or_default();
+                    *self.colour_for(code) = colour.unwrap_or_default();
                 }
                 _ => {}
             }
         }
     }
 
-    fn layer(&mut self, code: u16) -> &mut Colour {
+    fn colour_for(&mut self, code: u16) -> &mut Colour {
         match code / 10 {
             3 => &mut self.foreground,
             4 => &mut self.background,
@@ -94,13 +122,13 @@ impl Style {
         }
     }
 
-    /// The same, with the colours of `ground` in place of the default ones.
-    pub fn on(mut self, ground: Self) -> Self {
+    /// This style, with the colours of `base` in place of the default ones.
+    pub fn on(mut self, base: Self) -> Self {
         if self.foreground == Colour::Default {
-            self.foreground = ground.foreground;
+            self.foreground = base.foreground;
         }
         if self.background == Colour::Default {
-            self.background = ground.background;
+            self.background = base.background;
         }
         self
     }
