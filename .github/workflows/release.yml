@@ -1,6 +1,7 @@
 name: Release
 
-# Each platform's binary is built once. Every package holds those bytes, and publishing builds nothing.
+# Each platform's binary is built once. The tests run against it, every package holds the same bytes,
+# and publishing builds nothing.
 on:
   push:
     tags: ["v*"]
@@ -17,7 +18,7 @@ jobs:
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -25,14 +26,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - if: runner.os == 'Linux'
         run: sudo apt-get update -qq && sudo apt-get install -qq -y rpm
       - run: packaging/release.py
-      - name: Install the archive as the tag's version, and run a command with it
-        run: |
-          PAIRMUX_RELEASE_URL=dist PAIRMUX_VERSION="$GITHUB_REF_NAME" PAIRMUX_INSTALL_DIR="$RUNNER_TEMP" ./install.sh
-          "$RUNNER_TEMP/pairmux" run trial true --create --check
-          "$RUNNER_TEMP/pairmux" kill trial
+      - name: Install the archive as the tag's version
+        run: PAIRMUX_RELEASE_URL=dist PAIRMUX_VERSION="$GITHUB_REF_NAME" PAIRMUX_INSTALL_DIR="$RUNNER_TEMP" ./install.sh
+      - name: Run the tests against the installed binary
+        run: PAIRMUX_TEST_BINARY="$RUNNER_TEMP/pairmux" tests/run
       - uses: actions/upload-artifact@v4
         with:
           name: packages-${{ matrix.os }}

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{CHECKOUT, VERSION, platform, publish, refuses, serve, succeeds};
-use crate::support::Sandbox;
-
-const BINARY: &str = env!("CARGO_BIN_EXE_pairmux");
+use crate::support::{self, Sandbox};
 
 /// It runs in the tests' own environment, where cargo has its sources.
 fn release(folder: &Path) -> Command {
@@ -31,7 +29,7 @@ fn file_ending(folder: &Path, end: &str) -> PathBuf {
 #[track_caller]
 fn assert_works(sandbox: &Sandbox, binary: &Path) {
     assert!(
-        fs::read(binary).unwrap() == fs::read(BINARY).unwrap(),
+        fs::read(binary).unwrap() == fs::read(support::binary()).unwrap(),
         "{binary:?} has other bytes"
     );
     let printed = succeeds(sandbox.command(binary).args([
@@ -50,7 +48,7 @@ fn every_package_holds_the_same_working_binary() {
     let sandbox = Sandbox::new();
     let dist = sandbox.root.join("dist");
     let url = serve(&dist);
-    succeeds(release(&dist).args(["--binary", BINARY, "--url", &url]));
+    succeeds(release(&dist).args(["--binary", &support::binary(), "--url", &url]));
     let sh = |script: &str| succeeds(sandbox.command("sh").args(["-ec", script]));
 
     sh(&format!("curl -fsS {url}/install.sh | sh"));
@@ -80,7 +78,7 @@ fn every_package_holds_the_same_working_binary() {
         sh("dpkg-deb --extract ../dist/*.deb deb");
         assert_works(&sandbox, &sandbox.cwd.join("deb/usr/bin/pairmux"));
         assert!(sh("rpm -qp --requires ../dist/*.rpm").contains("tmux >= 3.2"));
-        let digest = sh(&format!("sha256sum <'{BINARY}'"));
+        let digest = sh(&format!("sha256sum <'{}'", support::binary()));
         assert!(
             sh("rpm -qp --dump ../dist/*.rpm").contains(&format!("{} 0100755 root", &digest[..64]))
         );

@@ -34,6 +34,14 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// The binary under test: the one that cargo built, unless `PAIRMUX_TEST_BINARY` names another.
+pub fn binary() -> String {
+    let path = std::env::var_os("PAIRMUX_TEST_BINARY");
+    let path = path.unwrap_or_else(|| env!("CARGO_BIN_EXE_pairmux").into());
+    let path = fs::canonicalize(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+    path.to_str().unwrap().into()
+}
+
 /// The path of a program that `tests/run` installs.
 #[track_caller]
 pub fn program(name: &str) -> PathBuf {
@@ -89,8 +97,7 @@ impl Sandbox {
         ] {
             fs::create_dir_all(root.join(folder)).unwrap();
         }
-        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_pairmux"), root.join("bin/pairmux"))
-            .unwrap();
+        std::os::unix::fs::symlink(binary(), root.join("bin/pairmux")).unwrap();
         let path = format!("{}/bin:{}", root.display(), std::env::var("PATH").unwrap());
         let env = [
             ("HOME", root.join("home").into()),
@@ -136,7 +143,7 @@ impl Sandbox {
             // The build directory may be closed to others.
             let script = format!(
                 "cp --remove-destination {} ../bin; chown -R 65534 ..",
-                env!("CARGO_BIN_EXE_pairmux")
+                binary()
             );
             assert!(
                 self.command("sh")
