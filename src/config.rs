@@ -1,7 +1,7 @@
 //! The user's optional settings: `config.toml`, and the variables that win over it.
 //!
-//! Loading never fails. A wrong setting becomes a fault that names its place, and the right ones
-//! still count, so each caller chooses between refusing and going on.
+//! Loading never fails. An invalid setting is reported in `faults` with its file and line, and the
+//! valid ones still apply, so each caller decides whether to refuse or go on.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -20,9 +20,9 @@ pub const SETTINGS: [(&str, &str); 4] = [
     ("agent_command", "PAIRMUX_AGENT_COMMAND"),
     ("notify_command", "PAIRMUX_NOTIFY_CMD"),
 ];
-/// Four settings never need more.
+/// The largest settings file that is read.
 const MAX_FILE: u64 = 1 << 20;
-/// Looking more often would keep a core busy, and less often would not be live.
+/// Refreshing more often would keep a core busy, and less often would no longer be a live view.
 const REFRESH_RANGE: std::ops::RangeInclusive<Duration> =
     Duration::from_millis(50)..=Duration::from_secs(3600);
 
@@ -42,7 +42,7 @@ pub struct Settings {
     pub refresh_interval: Option<Duration>,
     pub agent_command: Option<String>,
     pub notify_command: Option<String>,
-    /// What is wrong, each with its place.
+    /// The invalid settings, each with its file and line or its variable.
     pub faults: Vec<String>,
 }
 

@@ -20,13 +20,13 @@ use super::event::{EventBody, PaneEvent};
 use super::notify;
 use crate::model::Result;
 use crate::sys;
-use crate::text::{json_line, one_line};
+use crate::text::one_line;
 
-/// So many events may wait for their callbacks. Any more are reported as not run.
+/// How many events may wait for their callbacks. Any more are reported as not run.
 const MAX_QUEUE: usize = 1000;
-/// Of what a callback printed, its report has the end.
+/// How many bytes from the end of a callback's output its result quotes.
 const MAX_OUTPUT: u64 = 2000;
-/// How often the end of the last callbacks is checked for.
+/// How often `finish` checks its deadline.
 const EXIT_POLL: Duration = Duration::from_millis(5);
 
 /// What became of one callback.
@@ -56,7 +56,7 @@ impl CallbackResult {
         }
     }
 
-    /// A notification that is lost is worth a word; a command that fails is a failure.
+    /// A failed `--exec` fails the call, while a failed notification is only a warning.
     pub fn is_fatal(&self) -> bool {
         !self.ok && self.callback == "exec"
     }
@@ -64,11 +64,8 @@ impl CallbackResult {
 
 impl fmt::Display for CallbackResult {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "--{} failed for event {}: {}",
-            self.callback, self.event, self.error
-        )?;
+        let (flag, event) = (self.callback, self.event);
+        write!(out, "--{flag} failed for event {event}: {}", self.error)?;
         match self.output.is_empty() {
             true => Ok(()),
             false => write!(out, "; it printed: {}", one_line(&self.output)),
@@ -86,7 +83,7 @@ pub struct CallbackPlan {
 
 pub struct Callbacks {
     queue: Option<SyncSender<(u64, PaneEvent)>>,
-    /// Those of one event come together.
+    /// Each message holds all the results of one event.
     outcomes: Receiver<Vec<CallbackResult>>,
     refused: Vec<CallbackResult>,
     pending: usize,
@@ -103,13 +100,13 @@ impl Callbacks {
         if is_needed {
             let (plan, is_abandoned) = (plan.clone(), is_abandoned.clone());
             let work = move || {
-                events
+                let mut results = events
                     .iter()
-                    .try_for_each(|(seq, event)| report.send(plan.call(seq, &event, &is_abandoned)))
+                    .map(|(seq, event)| plan.call(seq, &event, &is_abandoned));
+                results.try_for_each(|results| report.send(results))
             };
-            std::thread::Builder::new()
-                .spawn(work)
-                .context("cannot start a thread")?;
+            let thread = std::thread::Builder::new().spawn(work);
+            thread.context("cannot start a thread")?;
         }
         Ok(Self {
             queue: is_needed.then_some(queue),
@@ -122,23 +119,13 @@ impl Callbacks {
     }
 
     pub fn call(&mut self, seq: u64, event: &PaneEvent) {
-        match self
-            .queue
-            .as_ref()
-            .map(|queue| queue.try_send((seq, event.clone())).map_err(drop))
-        {
-            Some(Ok(())) => self.pending += 1,
-            Some(Err(_)) => {
-                let why = format!("it was not run: {MAX_QUEUE} earlier ones are waiting");
-                let callback = if self.plan.exec.is_some() {
-                    "exec"
-                } else {
-                    "notify"
-                };
-                self.refused
-                    .push(CallbackResult::of(callback, seq, Some(why)));
-            }
-            None => {}
+        let Some(queue) = &self.queue else { return };
+        if queue.try_send((seq, event.clone())).is_ok() {
+            self.pending += 1;
+        } else {
+            let why = format!("it was not run: {MAX_QUEUE} earlier ones are waiting");
+            let flag = self.plan.exec.as_ref().map_or("notify", |_| "exec");
+            self.refused.push(CallbackResult::of(flag, seq, Some(why)));
         }
     }
 
@@ -150,22 +137,22 @@ impl Callbacks {
     pub fn take(&mut self) -> Vec<CallbackResult> {
         let done = Vec::from_iter(self.outcomes.try_iter());
         self.pending -= done.len();
-        self.refused
-            .drain(..)
-            .chain(done.into_iter().flatten())
-            .collect()
+        let done = done.into_iter().flatten();
+        self.refused.drain(..).chain(done).collect()
     }
 
-    /// The rest of them. Together they get as long as one does, or no time if `is_off` says so.
-    pub fn finish(mut self, is_off: impl Fn() -> bool) -> Vec<CallbackResult> {
+    /// Waits for the remaining callbacks, which share one timeout, or until `is_cancelled`.
+    pub fn finish(mut self, is_cancelled: impl Fn() -> bool) -> Vec<CallbackResult> {
         let (deadline, mut outcomes) = (Instant::now() + self.plan.timeout, self.take());
         while self.is_busy() {
             if let Ok(done) = self.outcomes.recv_timeout(EXIT_POLL) {
                 self.pending -= 1;
                 outcomes.extend(done);
             }
-            self.is_abandoned
-                .fetch_or(Instant::now() >= deadline || is_off(), Ordering::Relaxed);
+            self.is_abandoned.fetch_or(
+                Instant::now() >= deadline || is_cancelled(),
+                Ordering::Relaxed,
+            );
             outcomes.extend(self.take());
         }
         outcomes
@@ -173,10 +160,7 @@ impl Callbacks {
 }
 
 #[derive(Serialize)]
-struct Notification<'a> {
-    schema: &'static str,
-    title: &'static str,
-    message: &'a str,
+struct EventDetails<'a> {
     event: &'a PaneEvent,
 }
 
@@ -186,27 +170,19 @@ impl CallbackPlan {
             .load(Ordering::Relaxed)
             .then(|| "it was not run: the call had ended".to_owned());
         let notified = self.notify.then(|| {
-            let message = &event.to_string();
-            let details = Notification {
-                schema: "pairmux.notify.v1",
-                title: "pairmux",
-                message,
-                event,
-            };
-            let failure = || {
-                notify::send(message, &details)
-                    .err()
-                    .map(|error| format!("{error:#}"))
-            };
+            let send = || notify::send(&event.to_string(), EventDetails { event });
+            let failure = || send().err().map(|error| format!("{error:#}"));
             CallbackResult::of("notify", seq, skipped.clone().or_else(failure))
         });
-        let ran = self.exec.as_ref().map(|command| match skipped {
-            Some(_) => CallbackResult::of("exec", seq, skipped),
-            None => self
-                .run(command, seq, event, is_abandoned)
-                .unwrap_or_else(|error| {
-                    CallbackResult::of("exec", seq, Some(format!("cannot run it: {error}")))
-                }),
+        let ran = self.exec.as_ref().map(|command| {
+            let failure = match skipped {
+                Some(why) => why,
+                None => match self.run(command, seq, event, is_abandoned) {
+                    Ok(result) => return result,
+                    Err(error) => format!("cannot run it: {error}"),
+                },
+            };
+            CallbackResult::of("exec", seq, Some(failure))
         });
         notified.into_iter().chain(ran).collect()
     }
@@ -218,23 +194,15 @@ impl CallbackPlan {
         event: &PaneEvent,
         is_abandoned: &AtomicBool,
     ) -> io::Result<CallbackResult> {
-        // Files, so that no size blocks either side, and nothing that it prints joins the stream.
-        let (mut input, mut output, mut line) =
-            (tempfile::tempfile()?, tempfile::tempfile()?, Vec::new());
-        json_line(&mut line, &event.numbered(seq))?;
-        io::Write::write_all(&mut input, &line)?;
-        input.rewind()?;
+        // The output goes to a file, so that it can neither block the command nor join the stream.
+        let mut output = tempfile::tempfile()?;
         let mut command = Command::new("/bin/sh");
+        command.args(["-c", script]).envs(variables(event));
+        command.stdin(notify::json_input(&event.numbered(seq))?);
         command
-            .args(["-c", script])
-            .envs(variables(event))
-            .process_group(0);
-        let mut child = spawn_unmasked(
-            command
-                .stdin(input)
-                .stdout(output.try_clone()?)
-                .stderr(output.try_clone()?),
-        )?;
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?);
+        let mut child = spawn_unmasked(command.process_group(0))?;
         let began = Instant::now();
         let status = sys::wait_for_exit(&mut child, began + self.timeout, || {
             !is_abandoned.load(Ordering::Relaxed)
@@ -244,15 +212,12 @@ impl CallbackPlan {
             None => {
                 let _ = killpg(Pid::from_raw(child.id() as i32), Signal::SIGKILL);
                 child.wait()?;
-                Some(format!(
-                    "it had not ended after {:.1?}, and was killed",
-                    began.elapsed()
-                ))
+                let time = began.elapsed();
+                Some(format!("it had not ended after {time:.1?}, and was killed"))
             }
         };
-        output.seek(io::SeekFrom::Start(
-            output.metadata()?.len().saturating_sub(MAX_OUTPUT),
-        ))?;
+        let tail = output.metadata()?.len().saturating_sub(MAX_OUTPUT);
+        output.seek(io::SeekFrom::Start(tail))?;
         let mut printed = Vec::new();
         output.take(MAX_OUTPUT).read_to_end(&mut printed)?;
         Ok(CallbackResult {
@@ -263,7 +228,7 @@ impl CallbackPlan {
     }
 }
 
-/// A wait holds back the signals that interrupt it, and a child would inherit that.
+/// `events --wait` blocks the signals that interrupt it, and a child must not inherit that mask.
 fn spawn_unmasked(command: &mut Command) -> io::Result<Child> {
     let held = SigSet::empty().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
     let child = command.spawn();
@@ -271,7 +236,7 @@ fn spawn_unmasked(command: &mut Command) -> io::Result<Child> {
     child
 }
 
-/// The few short facts that a one-line callback wants. The event itself has no limit on its size.
+/// The environment for a callback: a few short fields. The event itself could be too large.
 fn variables(event: &PaneEvent) -> Vec<(String, String)> {
     let (kind, row, path) = match &event.body {
         EventBody::Added { terminal, .. } => ("added".into(), Some(terminal), None),
@@ -293,12 +258,9 @@ fn variables(event: &PaneEvent) -> Vec<(String, String)> {
         ("_SESSION_NAME", location.session_name.as_deref()),
         ("_BRANCH", location.branch.as_deref()),
     ];
-    facts
-        .map(|(suffix, value)| {
-            (
-                format!("PAIRMUX_EVENT{suffix}"),
-                value.unwrap_or_default().into(),
-            )
-        })
-        .into()
+    let variable = |(suffix, value): (&str, Option<&str>)| {
+        let name = format!("PAIRMUX_EVENT{suffix}");
+        (name, value.unwrap_or_default().into())
+    };
+    facts.map(variable).into()
 }

@@ -95,7 +95,8 @@ pub struct EventRow {
     pub lines: Vec<String>,
 }
 
-/// Where in tmux a pane is. It is known only for one that was selected by its place there.
+/// Where a pane is in tmux. It is given only for a pane that was selected by its id, session,
+/// window or branch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Location {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -125,7 +126,7 @@ impl Location {
             window: Some(info.window_id.clone()),
             window_name: Some(info.window_name.clone()),
             cwd: Some(info.cwd.clone()),
-            // A terminal's row keeps its location for good, while its command changes.
+            // A terminal's location is read only once, so its command would go out of date.
             command: info.terminal.is_none().then(|| info.command.clone()),
             branch: branch_at(Path::new(&info.cwd)),
         }
@@ -143,17 +144,24 @@ impl EventRow {
 
     /// The same pane in another state, with no question.
     pub fn with_status(&self, status: PaneStatus, current_cmd: Option<String>) -> Self {
-        let row = Row {
-            status,
-            current_cmd,
-            lock_holder: None,
-            prompt: None,
-            ..self.row.clone()
-        };
-        Self {
-            row,
-            ..self.clone()
-        }
+        let mut new = self.clone();
+        (new.status, new.current_cmd) = (status, current_cmd);
+        (new.lock_holder, new.prompt) = (None, None);
+        new
+    }
+
+    /// Replaces the row, and returns the event for that change if there is anything to report.
+    pub fn change_to(&mut self, now: Self, notes: Vec<String>) -> Option<EventBody> {
+        let before = std::mem::replace(self, now);
+        let mut changes = differences(&before, self);
+        changes.extend((!notes.is_empty() && before.notes == self.notes).then_some("notes"));
+        (!changes.is_empty()).then(|| EventBody::Changed {
+            path: self.label().into(),
+            terminal: self.clone(),
+            changes,
+            from: Some(before.status).filter(|status| *status != self.status),
+            notes,
+        })
     }
 }
 
@@ -171,12 +179,20 @@ impl std::ops::DerefMut for EventRow {
     }
 }
 
+impl EventBody {
+    /// The row of an `added` or a `changed` event.
+    pub fn row(&self) -> Option<&EventRow> {
+        match self {
+            Self::Added { terminal, .. } | Self::Changed { terminal, .. } => Some(terminal),
+            _ => None,
+        }
+    }
+}
+
 impl PaneEvent {
     pub fn now(body: EventBody) -> Self {
-        Self {
-            ts: Timestamp::now(),
-            body,
-        }
+        let ts = Timestamp::now();
+        Self { ts, body }
     }
 
     pub fn numbered(&self, seq: u64) -> StreamLine<'_> {
@@ -188,8 +204,8 @@ impl PaneEvent {
     }
 }
 
-/// The members that differ, of those whose change is an event.
-pub fn differences(before: &EventRow, now: &EventRow) -> Vec<&'static str> {
+/// The names of the members that differ, among those whose change is an event.
+fn differences(before: &EventRow, now: &EventRow) -> Vec<&'static str> {
     let members = [
         ("status", before.status != now.status),
         ("current_cmd", before.current_cmd != now.current_cmd),
@@ -199,27 +215,19 @@ pub fn differences(before: &EventRow, now: &EventRow) -> Vec<&'static str> {
         ("agent_state", before.agent.state != now.agent.state),
         ("mode", before.mode != now.mode),
     ];
-    Vec::from_iter(
-        members
-            .into_iter()
-            .filter_map(|(name, differs)| differs.then_some(name)),
-    )
+    let differing = members.into_iter().filter(|(_, differs)| *differs);
+    differing.map(|(name, _)| name).collect()
 }
 
 /// One line for a person.
 impl fmt::Display for PaneEvent {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let describe = |row: &EventRow| {
-            let asks = row
-                .prompt
-                .as_ref()
-                .map(|prompt| format!(" ({})", one_line(&prompt.text)));
-            format!(
-                "{} is {}{}",
-                row.label(),
-                row.status,
-                asks.unwrap_or_default()
-            )
+            let (label, status) = (row.label(), row.status);
+            match &row.prompt {
+                Some(prompt) => format!("{label} is {status} ({})", one_line(&prompt.text)),
+                None => format!("{label} is {status}"),
+            }
         };
         match &self.body {
             EventBody::Added { terminal, .. } => write!(out, "added: {}", describe(terminal)),
@@ -229,23 +237,19 @@ impl fmt::Display for PaneEvent {
                 notes,
                 ..
             } => {
+                let mut notes = notes.iter().map(|note| one_line(note));
                 write!(
                     out,
                     "changed {}: {}",
                     changes.join(", "),
                     describe(terminal)
                 )?;
-                notes
-                    .iter()
-                    .try_for_each(|note| write!(out, "; note: {}", one_line(note)))
+                notes.try_for_each(|note| write!(out, "; note: {note}"))
             }
             EventBody::Removed { path } => write!(out, "removed: {path}"),
             EventBody::Matched { on, matches, .. } => {
-                write!(
-                    out,
-                    "{on}: {}",
-                    Vec::from_iter(matches.iter().map(describe)).join(", ")
-                )
+                let matches = Vec::from_iter(matches.iter().map(describe));
+                write!(out, "{on}: {}", matches.join(", "))
             }
             EventBody::Callback(outcome) => write!(out, "{outcome}"),
             EventBody::Snapshot { terminals } => write!(out, "watching {}", terminals.len()),

@@ -1,10 +1,10 @@
-//! A foreign pane under watch. Nothing wakes us for it, so it is polled.
+//! A foreign pane that is being watched. It has no recorder to wake us, so it is polled.
 
 use regex::Regex;
 
-use super::event::{EventRow, Location, differences};
+use super::event::{EventRow, Location};
 use super::text::MAX_LINES;
-use super::watcher::{Transition, WatchChange};
+use super::watcher::WatchChange;
 use crate::core::{Pane, Row, ScreenDiff};
 use crate::model::Result;
 use crate::status::PaneStatus;
@@ -31,7 +31,7 @@ impl WatchedPane {
         Ok(self.row.status == PaneStatus::Running && self.pane.shell_process()?.is_some())
     }
 
-    /// Takes in a snapshot that has read `rows` of the pane's scrollback.
+    /// Returns the changes that `snapshot` shows. It includes `rows` rows of the pane's scrollback.
     pub fn update(
         &mut self,
         snapshot: &ServerSnapshot,
@@ -41,9 +41,8 @@ impl WatchedPane {
     ) -> Result<Vec<WatchChange>> {
         let lines = self.pane.update(snapshot, rows);
         let observed = self.pane.observe()?;
-        let new = self
-            .diff
-            .advance(lines, info.mid_line, observed.status == PaneStatus::Idle);
+        let is_idle = observed.status == PaneStatus::Idle;
+        let new = self.diff.advance(lines, info.mid_line, is_idle);
         // A command can come and go between two polls, but it leaves its line behind.
         let was_missed = match (self.row.status, observed.status) {
             (PaneStatus::Idle, PaneStatus::Idle) => new.has_command,
@@ -57,14 +56,11 @@ impl WatchedPane {
             was_missed.then(|| now.with_status(PaneStatus::Running, now.current_cmd.clone()));
         let mut changes = Vec::new();
         for now in missed.into_iter().chain([now]) {
-            let before = std::mem::replace(&mut self.row, now.clone());
-            if !differences(&before, &now).is_empty() {
-                changes.push(WatchChange::Stepped(Box::new(Transition {
-                    before,
-                    now,
-                    notes: Vec::new(),
-                })));
-            }
+            changes.extend(
+                self.row
+                    .change_to(now, Vec::new())
+                    .map(WatchChange::Changed),
+            );
         }
         let is_match = |line: &String| pattern.is_some_and(|pattern| pattern.is_match(line));
         let matched = Vec::from_iter(new.output.into_iter().filter(is_match).take(MAX_LINES));

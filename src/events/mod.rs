@@ -2,15 +2,15 @@
 //! on to a command or a human.
 
 mod callback;
+mod discovery;
 mod event;
 mod feed;
 mod foreign;
-mod judge;
 pub mod notify;
-mod roster;
 mod selection;
 mod terminal;
 mod text;
+mod trigger;
 mod watcher;
 
 pub use callback::{CallbackPlan, CallbackResult, Callbacks};
@@ -18,6 +18,6 @@ pub use callback::{CallbackPlan, CallbackResult, Callbacks};
 pub use event::StreamLine;
 pub use event::{EndReason, EventBody, EventRow, PaneEvent};
 pub use feed::{Feed, Interest};
-pub use judge::{Finish, On};
 pub use selection::{Selection, Selectors};
+pub use trigger::{Finish, On, Trigger};
 pub use watcher::WatchSettings;

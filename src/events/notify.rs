@@ -1,6 +1,7 @@
-//! Calling a human.
+//! Desktop notifications, and the user's own command for them.
 
-use std::io::{Seek, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -60,20 +61,10 @@ impl Notifier {
             }
             Self::Desktop => return sys::desktop_notification(TITLE, message, TIMEOUT),
         };
-        let mut input = Vec::new();
-        json_line(&mut input, details)?;
-        // A file, so that a notifier which does not read its input blocks nobody.
-        let mut stdin = tempfile::tempfile()?;
-        stdin.write_all(&input).and_then(|()| stdin.rewind())?;
         let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .stdin(stdin)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let mut child = command
-            .spawn()
-            .with_context(|| format!("cannot start {}", self.name()))?;
+        command.args(arguments).stdin(json_input(details)?);
+        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let mut child = child.with_context(|| format!("cannot start {}", self.name()))?;
         match sys::wait_for_exit(&mut child, Instant::now() + TIMEOUT, || true)? {
             Some(status) if !status.success() => bail!("{} ended with {status}", self.name()),
             Some(_) => Ok(()),
@@ -84,29 +75,46 @@ impl Notifier {
     }
 }
 
-/// Shows `message`. A custom command gets `details` instead, as JSON on its standard input.
-pub fn send(message: &str, details: &impl Serialize) -> anyhow::Result<()> {
+/// A child's standard input with `value` as a line of JSON. It is a file and not a pipe, so that
+/// a child that never reads it blocks nobody.
+pub(super) fn json_input(value: &impl Serialize) -> io::Result<File> {
+    let (mut line, mut file) = (Vec::new(), tempfile::tempfile()?);
+    json_line(&mut line, value)?;
+    file.write_all(&line).and_then(|()| file.rewind())?;
+    Ok(file)
+}
+
+/// What the user's own command gets on its standard input.
+#[derive(Serialize)]
+struct Notification<'a, D> {
+    schema: &'static str,
+    title: &'static str,
+    message: &'a str,
+    #[serde(flatten)]
+    details: D,
+}
+
+/// Shows `message`. The user's own command also gets the members of `details`.
+pub(super) fn send(message: &str, details: impl Serialize) -> anyhow::Result<()> {
     let settings = Settings::load();
     let notifier = Notifier::choose(&settings);
-    notifier
-        .notify(message, details)
-        .and_then(|()| match settings.faults.first() {
-            // The faulty line may be the one that was meant to reach the human.
-            Some(fault) if settings.notify_command.is_none() => {
-                bail!(
-                    "it went to {}, but a setting was ignored: {fault}",
-                    notifier.name()
-                )
-            }
-            _ => Ok(()),
-        })
+    let notification = Notification {
+        schema: "pairmux.notify.v1",
+        title: TITLE,
+        message,
+        details,
+    };
+    notifier.notify(message, &notification)?;
+    // The invalid line may be the one that was meant to set the command.
+    if let (Some(fault), None) = (settings.faults.first(), &settings.notify_command) {
+        let name = notifier.name();
+        bail!("it went to {name}, but a setting was ignored: {fault}");
+    }
+    Ok(())
 }
 
 #[derive(Serialize)]
 struct Attention<'a> {
-    schema: &'static str,
-    title: &'static str,
-    message: &'a str,
     terminal: &'a str,
     terminals: &'a [&'a str],
     socket: &'a str,
@@ -126,14 +134,11 @@ pub fn attention(
     let attach = context.hints.command(["attach", first]).to_string();
     let message = format!("You are needed in {}: {attach}", terminals.join(", "));
     let details = Attention {
-        schema: "pairmux.notify.v1",
-        title: TITLE,
-        message: &message,
         terminal: first,
         terminals,
         socket: context.endpoint.socket().as_str(),
         attach,
         prompt,
     };
-    send(&message, &details)
+    send(&message, details)
 }

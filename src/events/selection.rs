@@ -4,37 +4,45 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use glob::Pattern;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::core::topology::branch_at;
-use crate::core::{Context, Server, Terminal, objects_called};
-use crate::model::{Error, ErrorKind, ObjectKind, PaneId, Result, TmuxObject};
+use crate::core::{Context, Lookup, Server, Target, Terminal, objects_called, resolve};
+use crate::model::{Address, Error, ErrorKind, ObjectKind, PaneId, Result, TmuxObject};
 use crate::tmux::{PaneInfo, ServerSnapshot};
 
-/// The selectors as the caller wrote them.
-#[derive(Clone, Debug, Default)]
+/// The flags that `events` and `supervise` share for selecting panes by where they are.
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 pub struct Selectors {
-    /// Globs of paths, and pane ids. Any of them will do.
-    pub names: Vec<String>,
-    /// The path of one that is never selected.
-    pub spared: Option<String>,
-    pub tree: bool,
+    /// Only panes of this session, terminals or not
+    #[arg(long)]
     pub session: Option<String>,
+    /// Only panes of this window, terminals or not
+    #[arg(long)]
     pub window: Option<String>,
+    /// Only this pane, a terminal or not
+    #[arg(long)]
     pub pane: Option<String>,
+    /// Only panes whose directory is on this git branch, terminals or not
+    #[arg(long)]
     pub branch: Option<String>,
 }
 
-/// The same, checked, and with tmux's names turned into ids so that renaming changes nothing.
+/// What a call watches. Names of sessions and windows are resolved to ids, so renaming one later
+/// changes nothing.
 #[derive(Debug, Default)]
 pub struct Selection {
     pub tree: bool,
-    spared: Option<String>,
+    /// The path of a pane that is never selected.
+    excluded: Option<String>,
+    /// A pane has to match one of these globs or be one of `panes`, unless both are empty.
     globs: Vec<Pattern>,
     panes: Vec<PaneId>,
     /// A pane has to be in one target of each set.
     within: Vec<BTreeSet<TmuxObject>>,
     branch: Option<String>,
-    /// The life of the server that the ids belong to.
+    /// The generation of the server that the ids belong to.
     generation: String,
 }
 
@@ -43,56 +51,67 @@ fn is_glob(word: &str) -> bool {
 }
 
 impl Selection {
-    /// Fails for anything that is named exactly and does not exist.
-    pub fn new(context: &Context, given: &Selectors) -> Result<Self> {
+    /// `names` are addresses and globs. Fails if anything that is named exactly does not exist.
+    pub fn new(
+        context: &Context,
+        names: &[String],
+        given: &Selectors,
+        tree: bool,
+        excluded: Option<&str>,
+    ) -> Result<Self> {
         let mut selection = Self {
-            tree: given.tree,
-            spared: given.spared.clone(),
+            tree,
+            excluded: excluded.map(Into::into),
             branch: given.branch.clone(),
             ..Self::default()
         };
-        for word in given.names.iter().flat_map(|names| names.split(',')) {
-            if let Ok(pane) = word.parse() {
-                selection.panes.push(pane);
-                continue;
-            } else if !is_glob(word) {
-                context.terminal(word)?;
+        for word in names.iter().flat_map(|names| names.split(',')) {
+            match is_glob(word) {
+                true => selection.add_glob(word)?,
+                false => selection.add_address(context, word)?,
             }
-            selection.tree |= word.contains('/');
-            selection.globs.push(Pattern::new(word).map_err(|error| {
-                Error::bad_args(format!("{word:?} is not a valid glob: {}", error.msg)).with_hint(
-                    "use * for any text, ? for one character and [ab] for one of several",
-                )
-            })?);
         }
-        let infos = [
+        let filters = [
             (&given.session, ObjectKind::Session),
             (&given.window, ObjectKind::Window),
             (&given.pane, ObjectKind::Pane),
         ];
-        if selection.panes.is_empty() && infos.iter().all(|(word, _)| word.is_none()) {
-            return Ok(selection);
-        }
-        let server = Server::open(context, None)?;
-        for pane in &selection.panes {
-            server.find(pane.as_str(), Some(ObjectKind::Pane))?;
-        }
-        for (word, kind) in infos
-            .into_iter()
-            .filter_map(|(word, kind)| Some((word.as_ref()?, kind)))
-        {
+        for (word, kind) in filters {
+            let Some(word) = word else { continue };
+            let server = Server::open(context, None)?;
             let all = objects_called(&server.snapshot, word, kind);
             selection.within.push(match all.is_empty() {
                 true => [server.find(word, Some(kind))?].into(),
                 false => all,
             });
+            selection.generation = server.snapshot.generation;
         }
-        selection.generation = server.snapshot.generation;
         Ok(selection)
     }
 
+    fn add_glob(&mut self, glob: &str) -> Result<()> {
+        self.tree |= glob.contains('/');
+        self.globs.push(Pattern::new(glob).map_err(|error| {
+            let hint = "use * for any text, ? for one character and [ab] for one of several";
+            Error::bad_args(format!("{glob:?} is not a valid glob: {}", error.msg)).with_hint(hint)
+        })?);
+        Ok(())
+    }
+
+    fn add_address(&mut self, context: &Context, word: &str) -> Result<()> {
+        match resolve(context, &Address::parse(word), Lookup::Terminal)? {
+            Target::Tmux(server, pane) if server.context.depth() == 0 => {
+                self.panes.push(server.only_pane(&pane)?.pane.clone());
+                self.generation = server.snapshot.generation;
+                Ok(())
+            }
+            // Foreign panes are polled only in the caller's own layer.
+            _ => self.add_glob(context.terminal(word)?.label()),
+        }
+    }
+
     /// Whether tmux has to be asked what is selected.
-    pub fn goes_by_panes(&self) -> bool {
+    pub fn needs_tmux(&self) -> bool {
         self.has_filters() || !self.panes.is_empty()
     }
 
@@ -100,7 +119,7 @@ impl Selection {
         !self.within.is_empty() || self.branch.is_some()
     }
 
-    /// Whether the caller means particular things, and not whatever may yet appear.
+    /// Whether the caller named particular things, as opposed to whatever may appear later.
     pub fn is_specific(&self) -> bool {
         let has_names = !self.globs.is_empty() || !self.panes.is_empty();
         self.has_filters() || (has_names && !self.globs.iter().any(|glob| is_glob(glob.as_str())))
@@ -108,14 +127,12 @@ impl Selection {
 
     /// Whether only one pane can ever be selected.
     pub fn is_one_pane(&self) -> bool {
-        self.within
-            .iter()
-            .flatten()
-            .any(|target| target.kind == ObjectKind::Pane)
+        let mut targets = self.within.iter().flatten();
+        targets.any(|target| target.kind == ObjectKind::Pane)
     }
 
     fn names(&self, path: Option<&str>, pane: Option<&PaneId>) -> bool {
-        if path.is_some() && self.spared.as_deref() == path {
+        if path.is_some() && self.excluded.as_deref() == path {
             return false;
         }
         (self.globs.is_empty() && self.panes.is_empty())
@@ -124,25 +141,20 @@ impl Selection {
     }
 
     /// Whether a terminal is selected by its path alone.
-    pub fn takes(&self, terminal: &Terminal) -> bool {
+    pub fn selects(&self, terminal: &Terminal) -> bool {
         !self.has_filters() && self.names(Some(terminal.label()), None)
     }
 
-    /// Whether one that has lost its pane is selected: a task may end before anyone waits for it.
-    pub fn takes_ended(&self, terminal: &Terminal) -> bool {
-        let branch = || {
-            terminal
-                .meta
-                .cwd
-                .as_ref()
-                .and_then(|cwd| branch_at(Path::new(cwd)))
-        };
+    /// Whether a terminal that no longer has a pane is selected by its branch. A task may end
+    /// before anyone waits for it.
+    pub fn selects_ended(&self, terminal: &Terminal) -> bool {
+        let branch = || branch_at(Path::new(terminal.meta.cwd.as_ref()?));
         let is_on_branch =
             self.branch.is_some() && self.within.is_empty() && branch() == self.branch;
         is_on_branch && self.names(Some(terminal.label()), None)
     }
 
-    /// The selected panes of a layer, ours among them.
+    /// The selected panes of a layer, both terminals and foreign panes.
     pub fn selected_panes<'a>(
         &self,
         layer: &Context,
@@ -150,13 +162,10 @@ impl Selection {
     ) -> Vec<&'a PaneInfo> {
         let has_our_ids = layer.depth() == 0 && snapshot.generation == self.generation;
         snapshot.distinct_panes(|info| {
-            if layer.depth() == 0 && self.spared.as_deref() == Some(info.pane.as_str()) {
+            if layer.depth() == 0 && self.excluded.as_deref() == Some(info.pane.as_str()) {
                 return false;
             }
-            let path = info
-                .terminal
-                .as_ref()
-                .map(|name| format!("{}{name}", layer.path));
+            let path = info.terminal.as_ref().map(|name| layer.label(name));
             let is_in = |targets: &BTreeSet<TmuxObject>| {
                 has_our_ids && targets.iter().any(|t| info.is_in(t))
             };

@@ -1,57 +1,57 @@
-//! One of our terminals under watch. Its recorder wakes us, and its marks tell of every command,
+//! A terminal that is being watched. Its recorder wakes us, and its marks reveal every command,
 //! however short.
 
 use std::time::{Duration, Instant};
 
 use regex::Regex;
 
-use super::event::{EventRow, Location, differences};
+use super::event::{EventRow, Location};
 use super::text::TextSearch;
-use super::watcher::{Transition, WatchChange};
-use crate::core::Followed;
+use super::watcher::WatchChange;
 use crate::core::{
-    CommandSpan, KILL_NOTE, Pane, Recording, Row, Terminal, abridged_command, pause,
+    CommandSpan, Followed, KILL_NOTE, Pane, Recording, Row, Terminal, abridged_command, pause,
 };
-use crate::journal::{Kind, Mode};
+use crate::journal::{Event, Kind, Mode};
 use crate::model::Result;
 use crate::shell::{Dialect, Phase};
 use crate::status::agent::Source;
 use crate::status::{PaneStatus, SETTLE};
 use crate::text::Limits;
 
-/// A keystroke's echo or a redraw makes a question look answered. It is believed after this long.
+/// An echo or a redraw can make a question seem answered, so it must stay gone for this long.
 const REDRAW_TIMEOUT: Duration = Duration::from_millis(400);
 /// A shell that marks no starts may be about to run what was just typed.
 const START_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// An agent that has waited in silence for this long will print something before it does more.
-const AGENT_AT_REST: Duration = Duration::from_secs(5);
+/// An agent that has been silent at its prompt for this long is no longer probed: its next output
+/// will wake us.
+const AGENT_SILENCE: Duration = Duration::from_secs(5);
 
-/// The least time between two looks at an agent that no hook has asked for.
-const AGENT_LOOK: Duration = Duration::from_millis(200);
+/// The least time between two probes of an agent, unless a hook wakes us.
+const AGENT_PROBE: Duration = Duration::from_millis(200);
 
-/// Within this much silence, time alone can turn what was seen into a question.
-const VERDICTS_RIPEN: Duration = Duration::from_secs(3);
+/// During this much silence, time alone can change a status from running to awaiting input.
+const QUESTION_WINDOW: Duration = Duration::from_secs(3);
 
 pub struct WatchedTerminal {
     pub pane: Pane,
     pub terminal: Terminal,
     /// As last reported.
     pub row: EventRow,
-    /// When to look again, if nothing wakes us before.
+    /// When to probe again, unless something wakes us first.
     pub due: Option<Instant>,
-    /// What its rows carry besides.
     location: Location,
     search: Option<TextSearch>,
     /// How much of the index has been read for notes.
     index_len: u64,
-    /// The length of the log and of the index when it was last seen to ask.
+    /// The lengths of the log and of the index when the terminal was last seen asking.
     asked_at: (u64, u64),
-    doubted_since: Option<Instant>,
+    /// When its question vanished without an answer.
+    question_gone_at: Option<Instant>,
 }
 
 impl WatchedTerminal {
-    /// All the output of a terminal that `is_new` is searched, and of another only what is to come.
+    /// If the terminal `is_new`, all of its output is searched. Otherwise only future output is.
     pub fn new(
         terminal: Terminal,
         location: Location,
@@ -70,100 +70,86 @@ impl WatchedTerminal {
             row: EventRow::default(),
             due: None,
             location,
-            doubted_since: None,
+            question_gone_at: None,
         };
-        watched.row = watched.present_row()?;
+        watched.row = watched.observe_row()?;
         Ok(watched)
     }
 
-    fn present_row(&mut self) -> Result<EventRow> {
+    fn observe_row(&mut self) -> Result<EventRow> {
         let observed = self.pane.observe()?;
         let mut row = Row::of(&self.pane, observed)?;
-        // A `run` holds its lock for a moment on either side of its command, which is no news.
+        // `run` holds its lock just before and after its command, which is not worth an event.
         row.lock_holder.take_if(|_| !row.status.is_busy());
         Ok(EventRow::new(row, self.location.clone()))
     }
 
-    /// Whether its shell is still in its start-up files. A shell that was adopted at work has no
+    /// Whether its shell is still in its start-up files. A shell that was adopted while busy has no
     /// marks either, but it is its pane's first process.
     pub fn is_starting(&self) -> bool {
         let is_unmarked = self.row.mode == Mode::Hooks && self.phase() == Some(Phase::Starting);
-        is_unmarked
-            && self
-                .pane
-                .leader()
-                .is_some_and(|leader| Dialect::of_interactive(&leader).is_none())
+        let is_host = |leader| Dialect::of_interactive(&leader).is_none();
+        is_unmarked && self.pane.leader().is_some_and(is_host)
     }
 
-    /// For one whose journal has been deleted or replaced: only a dead terminal is pruned or succeeded.
-    pub fn report_removed(&mut self, changes: &mut Vec<WatchChange>) {
-        self.step(
-            self.row.with_status(PaneStatus::Dead, None),
-            Vec::new(),
-            changes,
+    /// Reports a change of status that has left nothing else to observe.
+    pub fn step_to(
+        &mut self,
+        status: PaneStatus,
+        command: Option<String>,
+        changes: &mut Vec<WatchChange>,
+    ) {
+        let now = self.row.with_status(status, command);
+        changes.extend(
+            self.row
+                .change_to(now, Vec::new())
+                .map(WatchChange::Changed),
         );
     }
 
-    /// Whether its index or its lock has changed, for a watcher whom files cannot wake.
+    /// Whether its index or its lock may have changed, for when file notifications are unavailable.
     pub fn has_new_files(&self) -> bool {
-        self.row.lock_holder.is_some()
-            || self
-                .pane
-                .recording()
-                .is_some_and(|recording| self.terminal.journal.index().len() != recording.index.len)
+        let has_grown = |known: &Recording| self.terminal.journal.index().len() != known.index.len;
+        self.row.lock_holder.is_some() || self.pane.recording().is_some_and(has_grown)
     }
 
     /// Whether it has run anything since it was made.
     pub fn has_worked(&self) -> bool {
-        self.pane.is_program()
-            || self
-                .pane
-                .recording()
-                .is_some_and(|recording| recording.index.latest.is_some())
+        let has_command = |recording: &Recording| recording.index.latest.is_some();
+        self.pane.is_program() || self.pane.recording().is_some_and(has_command)
     }
 
     pub fn recent_output(&self, limits: Limits) -> Result<String> {
         Ok(self.pane.require_recording()?.show_recent(limits)?.cut.text)
     }
 
-    /// Takes in what has happened, as the rows that the terminal has gone through.
+    /// Adds a change for each state that the terminal has passed through since the last call.
     pub fn update(&mut self, changes: &mut Vec<WatchChange>) -> Result<()> {
         pause(&mut self.pane, Instant::now())?;
-        let finished = self
-            .pane
-            .recording_mut()
-            .map_or(Ok(Vec::new()), Recording::take_finished)?;
-        let mut now = self.present_row()?;
+        let recording = self.pane.recording_mut();
+        let finished = recording.map_or(Ok(Vec::new()), Recording::take_finished)?;
+        let mut now = self.observe_row()?;
         for (number, span) in finished.iter().enumerate() {
             let has_next = number + 1 < finished.len() || self.has_command_open(&now);
             self.replay(span, has_next, changes)?;
         }
-        if self.row.status == PaneStatus::AwaitingInput && self.is_redraw(&now)? {
+        let was_asking = self.row.status == PaneStatus::AwaitingInput;
+        if was_asking && self.is_redraw(&now)? {
             (now.status, now.prompt) = (self.row.status, self.row.prompt.clone());
         } else {
-            self.doubted_since = None;
-            if self.row.status == PaneStatus::AwaitingInput
-                && now.status == self.row.status
-                && self.was_answered()?
-            {
-                self.step(
-                    self.row
-                        .with_status(PaneStatus::Running, self.row.current_cmd.clone()),
-                    Vec::new(),
-                    changes,
-                );
+            self.question_gone_at = None;
+            if was_asking && now.status == self.row.status && self.was_answered()? {
+                self.step_to(PaneStatus::Running, self.row.current_cmd.clone(), changes);
             }
-            self.asked_at = (
-                self.pane.require_recording()?.position(),
-                self.pane.require_recording()?.index.len,
-            );
+            let recording = self.pane.require_recording()?;
+            self.asked_at = (recording.position(), recording.index.len);
         }
         let mut notes = self.new_notes()?;
         if now.status == PaneStatus::Dead && notes == [KILL_NOTE] {
-            // The death is the news.
+            // The note that `kill` leaves adds nothing to the `dead` event.
             (self.row.notes, notes) = (now.notes, Vec::new());
         }
-        self.step(now, notes, changes);
+        changes.extend(self.row.change_to(now, notes).map(WatchChange::Changed));
         if let Some(search) = &mut self.search {
             let lines =
                 search.advance(self.pane.require_recording()?, self.row.status, &finished)?;
@@ -174,16 +160,14 @@ impl WatchedTerminal {
     }
 
     fn phase(&self) -> Option<Phase> {
-        self.pane
-            .recording()
-            .map(|recording| recording.progress().phase)
+        Some(self.pane.recording()?.progress().phase)
     }
 
     fn has_command_open(&self, now: &EventRow) -> bool {
         now.status.is_busy() && (now.current_cmd.is_some() || self.phase() == Some(Phase::Command))
     }
 
-    /// Reports what was not seen of a command that has ended.
+    /// Reports the states of a finished command that no probe saw.
     fn replay(
         &mut self,
         span: &CommandSpan,
@@ -191,47 +175,30 @@ impl WatchedTerminal {
         changes: &mut Vec<WatchChange>,
     ) -> Result<()> {
         let index = self.terminal.journal.index();
-        let start = span
-            .id
-            .map(|id| index.command(id))
-            .transpose()?
-            .flatten()
-            .map(|command| command.start);
+        let command = span.id.map(|id| index.command(id)).transpose()?;
+        let start = command.flatten().map(|command| command.start);
         let is_nested = start.as_ref().is_some_and(|start| start.within.is_some());
         if self.row.status == PaneStatus::Idle
             || (is_nested && self.row.status != PaneStatus::Running)
         {
             let text = start.map(|start| abridged_command(start.text));
-            self.step(
-                self.row.with_status(PaneStatus::Running, text),
-                Vec::new(),
-                changes,
-            );
+            self.step_to(PaneStatus::Running, text, changes);
         }
         if has_next && !is_nested {
-            self.step(
-                self.row.with_status(PaneStatus::Idle, None),
-                Vec::new(),
-                changes,
-            );
+            self.step_to(PaneStatus::Idle, None, changes);
         }
         Ok(())
     }
 
-    /// Whether a question that has vanished may be back in a moment. An agent says so itself.
+    /// Whether a question that has vanished may only be being redrawn. An agent's own report of its
+    /// state needs no such delay.
     fn is_redraw(&mut self, now: &EventRow) -> Result<bool> {
-        let is_inferred = now
-            .agent
-            .source
-            .is_none_or(|source| source == Source::Kernel);
+        let is_inferred = matches!(now.agent.source, None | Some(Source::Kernel));
         if now.status != PaneStatus::Running || !is_inferred || self.was_answered()? {
             return Ok(false);
         }
-        Ok(self
-            .doubted_since
-            .get_or_insert_with(Instant::now)
-            .elapsed()
-            < REDRAW_TIMEOUT)
+        let since = self.question_gone_at.get_or_insert_with(Instant::now);
+        Ok(since.elapsed() < REDRAW_TIMEOUT)
     }
 
     /// Whether anything was sent, or a line has ended, since the terminal was last seen to ask.
@@ -239,10 +206,8 @@ impl WatchedTerminal {
         let (position, index_len) = self.asked_at;
         if self.pane.require_recording()?.index.len != index_len {
             let (events, _) = self.terminal.journal.index().since(index_len)?;
-            if events
-                .iter()
-                .any(|event| matches!(event.kind, Kind::Sent | Kind::CmdStart))
-            {
+            let is_input = |event: &Event| matches!(event.kind, Kind::Sent | Kind::CmdStart);
+            if events.iter().any(is_input) {
                 return Ok(true);
             }
         }
@@ -259,45 +224,32 @@ impl WatchedTerminal {
         Ok(notes)
     }
 
-    fn step(&mut self, now: EventRow, notes: Vec<String>, changes: &mut Vec<WatchChange>) {
-        let before = std::mem::replace(&mut self.row, now);
-        if !notes.is_empty() || !differences(&before, &self.row).is_empty() {
-            changes.push(WatchChange::Stepped(Box::new(Transition {
-                before,
-                now: self.row.clone(),
-                notes,
-            })));
-        }
-    }
-
-    /// Asks for wake-ups, and sets the time of the next look. A program can start to read without
-    /// printing anything, so one that is at work is looked at now and then, `slowest` at the least.
-    pub fn plan(&mut self, slowest: Duration, interval: Duration) {
+    /// Asks for wake-ups, and schedules the next probe. A program can start to read without
+    /// printing anything, so a busy terminal is probed at least every `slowest`.
+    pub fn schedule_probe(&mut self, slowest: Duration, interval: Duration) {
         let (pane, quiet) = (&self.pane, self.pane.quiet());
         let Some(recording) = pane.recording() else {
             return;
         };
-        // Each look at an agent reads its screen through tmux, and its spinner never rests.
+        // A working agent's spinner would wake us constantly, and each probe starts a tmux client.
         let is_agent = self.row.agent.name.is_some();
-        let is_restless = is_agent && self.row.status == PaneStatus::Running;
-        if !is_restless && (quiet >= SETTLE || (self.search.is_some() && !is_agent)) {
+        let is_working_agent = is_agent && self.row.status == PaneStatus::Running;
+        if !is_working_agent && (quiet >= SETTLE || (self.search.is_some() && !is_agent)) {
             pane.wake_on_output();
         }
-        let is_marked = recording
-            .progress()
-            .shell
-            .is_some_and(|shell| shell.marks_starts);
-        let is_pending = self.doubted_since.is_some()
+        let shell = recording.progress().shell;
+        let is_marked = shell.is_some_and(|shell| shell.marks_starts);
+        let is_pending = self.question_gone_at.is_some()
             || self.search.as_ref().is_some_and(|s| s.is_behind(recording));
         let gap = match self.row.status {
             PaneStatus::Dead => None,
             _ if pane.wake_sources().is_empty() => Some(interval),
-            PaneStatus::AwaitingInput if is_agent && quiet > AGENT_AT_REST => None,
-            _ if is_agent => Some((quiet / 2).clamp(slowest / 16, slowest).max(AGENT_LOOK)),
+            PaneStatus::AwaitingInput if is_agent && quiet > AGENT_SILENCE => None,
+            _ if is_agent => Some((quiet / 2).clamp(slowest / 16, slowest).max(AGENT_PROBE)),
             _ if quiet < SETTLE => Some(SETTLE - quiet),
             _ if is_pending => Some(SETTLE),
             PaneStatus::Idle => (!is_marked && quiet < START_TIMEOUT).then_some(quiet),
-            PaneStatus::Running if quiet < VERDICTS_RIPEN => Some((quiet / 4).min(slowest)),
+            PaneStatus::Running if quiet < QUESTION_WINDOW => Some((quiet / 4).min(slowest)),
             _ => Some(quiet.min(slowest)),
         };
         self.due = gap.map(|gap| Instant::now() + gap);

@@ -1,4 +1,4 @@
-//! Watching a terminal's new output for a pattern, less the echo of any command.
+//! Searching a terminal's new output for a pattern, ignoring the echo of command lines.
 
 use std::time::Instant;
 
@@ -17,7 +17,7 @@ pub struct TextSearch {
     search: Search,
     /// How far the log has been searched.
     searched: u64,
-    /// When the log was seen to have this length, with the shell at its prompt.
+    /// When we saw the shell at its prompt, and the log's length then. See [`Self::limit`].
     held: Option<(Instant, u64)>,
 }
 
@@ -44,52 +44,35 @@ impl TextSearch {
         finished: &[CommandSpan],
     ) -> Result<Vec<String>> {
         let limit = self.limit(recording, status);
-        let latest = recording
-            .progress()
-            .latest
-            .filter(|command| !command.presumed);
-        let starts = finished
-            .iter()
-            .map(|span| span.output_at)
-            .chain(latest.map(|command| command.output_at));
-        let (starts, mut lines) = (Vec::from_iter(starts), Vec::new());
+        let latest = recording.progress().latest;
+        let latest = latest.filter(|command| !command.presumed);
+        let mut starts = Vec::from_iter(finished.iter().map(|span| span.output_at));
+        starts.extend(latest.map(|command| command.output_at));
+        let mut lines = Vec::new();
         while let Some(found) = self.search.advance(recording, limit)? {
             if !is_echo(recording, found.end, limit, status, finished, &starts)? {
-                lines.push(
-                    found
-                        .lines
-                        .rsplit('\n')
-                        .next()
-                        .unwrap_or_default()
-                        .to_owned(),
-                );
+                lines.extend(found.lines.rsplit('\n').next().map(String::from));
             }
-            let from = if lines.len() < MAX_LINES {
-                found.end
-            } else {
-                limit
-            };
+            let is_full = lines.len() >= MAX_LINES;
+            let from = if is_full { limit } else { found.end };
             self.search = Search::new(recording, self.pattern.clone(), from, Echo::default());
         }
         self.searched = self.searched.max(limit);
         Ok(lines)
     }
 
-    /// What appears at a prompt is either a background job's output or a command on its way in,
-    /// and only a moment later can the two be told apart.
+    /// How far the log may be searched. Text at a prompt is either a background job's output or a
+    /// command being typed, and the two can only be told apart a moment later.
     fn limit(&mut self, recording: &Recording, status: PaneStatus) -> u64 {
         if status != PaneStatus::Idle || !self.is_behind(recording) {
             self.held = None;
             return recording.position();
         }
-        let (since, position) = *self
-            .held
-            .get_or_insert((Instant::now(), recording.position()));
-        let ripe = self
-            .held
-            .take_if(|_| since.elapsed() >= SETTLE)
-            .map(|_| position);
-        ripe.unwrap_or(0).max(recording.progress().phase_at)
+        let now = (Instant::now(), recording.position());
+        let (since, _) = *self.held.get_or_insert(now);
+        let settled = self.held.take_if(|_| since.elapsed() >= SETTLE);
+        let position = settled.map_or(0, |(_, position)| position);
+        position.max(recording.progress().phase_at)
     }
 }
 
@@ -103,23 +86,17 @@ fn is_echo(
     finished: &[CommandSpan],
     starts: &[u64],
 ) -> Result<bool> {
-    if finished
-        .iter()
-        .any(|span| span.output(limit).contains(&(end - 1)))
-    {
+    let is_output = |span: &CommandSpan| span.output(limit).contains(&(end - 1));
+    if finished.iter().any(is_output) {
         return Ok(false);
     }
     let raw = recording.terminal.journal.raw()?;
     let line_end = raw.find(b'\n', end - 1..limit)?;
-    Ok(
-        match (starts.iter().filter(|start| **start >= end).min(), line_end) {
-            (Some(start), Some(at)) if at < *start => raw.find(b'\n', at + 1..*start)?.is_none(),
-            (Some(_), _) => true,
-            (None, _) => {
-                line_end.is_none()
-                    && status == PaneStatus::Idle
-                    && end > recording.progress().phase_at
-            }
-        },
-    )
+    let next_start = starts.iter().filter(|start| **start >= end).min();
+    Ok(match (next_start, line_end) {
+        (Some(start), Some(at)) if at < *start => raw.find(b'\n', at + 1..*start)?.is_none(),
+        (Some(_), _) => true,
+        (None, Some(_)) => false,
+        (None, None) => status == PaneStatus::Idle && end > recording.progress().phase_at,
+    })
 }

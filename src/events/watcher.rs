@@ -1,4 +1,4 @@
-//! Keeping up with everything that is selected, asleep until something happens to any of it.
+//! Watching everything that is selected, and sleeping until any of it changes.
 //!
 //! Recorders wake us for their terminals, and the state directory for terminals that come and go.
 //! Neither ever waits for us, so a watcher that is stuck holds up no terminal.
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use rustix::event::{PollFd, PollFlags};
 
-use super::event::EventRow;
+use super::event::{EventBody, EventRow};
 use super::foreign::WatchedPane;
 use super::selection::Selection;
 use super::terminal::WatchedTerminal;
@@ -20,27 +20,24 @@ use crate::status::PaneStatus;
 use crate::sys::{DirWatch, Touched};
 use crate::text::{Excerpt, Limits};
 
-/// On average, silent terminals get one look between them in this time. A look takes 1 to 3 ms.
-const LOOK_SPACING: Duration = Duration::from_millis(400);
-/// However few terminals are at work, one that has long been silent is looked at no more often.
-const SLOWEST_LOOK: Duration = Duration::from_millis(500);
-/// A server stops a moment after its last terminal, and tells nobody.
-const AFTERSHOCKS: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+/// The average time between probes, over all silent terminals together. A probe takes 1 to 3 ms.
+const PROBE_SPACING: Duration = Duration::from_millis(400);
+/// The time between probes of a terminal that has long been silent, if few others are busy.
+const SLOWEST_PROBE: Duration = Duration::from_millis(500);
+/// A layer's server exits silently just after its last terminal, so we rescan after these delays.
+const RESCAN_DELAYS: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 
-/// From one row to the next.
-pub struct Transition {
-    pub before: EventRow,
-    pub now: EventRow,
-    pub notes: Vec<String>,
+/// What a pane had done when it was found.
+pub struct PaneHistory {
+    /// Its shell is still running its start-up files.
+    pub is_starting: bool,
+    /// It appeared while we were watching, and has already run something.
+    pub has_worked: bool,
 }
 
 pub enum WatchChange {
-    Added {
-        row: EventRow,
-        is_starting: bool,
-        has_worked: bool,
-    },
-    Stepped(Box<Transition>),
+    Added(EventRow, PaneHistory),
+    Changed(EventBody),
     /// With its last `output`.
     Removed(EventRow),
     /// Lines that match the pattern.
@@ -50,7 +47,7 @@ pub enum WatchChange {
 pub struct WatchSettings {
     pub selection: Selection,
     pub pattern: Option<Regex>,
-    /// Between looks at what cannot wake us.
+    /// The time between polls of whatever cannot wake us.
     pub interval: Duration,
     /// How much recent output a match has.
     pub output: Limits,
@@ -77,8 +74,8 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Starts to watch, and returns an `Added` for each that is there.
-    pub fn start(context: &Context, settings: WatchSettings) -> Result<(Self, Vec<WatchChange>)> {
+    /// Starts to watch, with an `Added` in `changes` for each pane that is there already.
+    pub fn start(context: &Context, settings: WatchSettings) -> Result<Self> {
         let mut watcher = Self {
             context: Context {
                 cancel: None,
@@ -97,14 +94,13 @@ impl Watcher {
             is_interrupted: false,
             changes: Vec::new(),
         };
-        let mut present = Vec::new();
-        watcher.rescan(&mut present)?;
-        watcher.poll_panes(&mut present)?;
+        watcher.rescan()?;
+        watcher.poll_panes()?;
         watcher.has_begun = true;
-        if present.is_empty() && watcher.settings.selection.has_filters() {
+        if watcher.changes.is_empty() && watcher.settings.selection.has_filters() {
             return Err(watcher.settings.selection.nothing_found(context));
         }
-        Ok((watcher, present))
+        Ok(watcher)
     }
 
     /// Adds the terminals whose files have changed, and says whether any may have come or gone.
@@ -118,53 +114,51 @@ impl Watcher {
             });
             woken.extend(owners.map(|(path, _)| path.clone()));
             // A recorder closes its log when its terminal ends.
-            rescan |= !matches!(&touched, Touched::File(file) if !file.ends_with("meta.json") && !file.ends_with("raw.log"));
+            rescan |= match &touched {
+                Touched::File(file) => file.ends_with("meta.json") || file.ends_with("raw.log"),
+                _ => true,
+            };
         }
         if rescan {
-            self.expect_aftershocks();
+            self.schedule_rescans();
         }
         rescan
     }
 
-    fn expect_aftershocks(&mut self) {
+    fn schedule_rescans(&mut self) {
         let now = Instant::now();
         self.rescans.retain(|at| *at <= now);
-        self.rescans.extend(AFTERSHOCKS.map(|delay| now + delay));
+        self.rescans.extend(RESCAN_DELAYS.map(|delay| now + delay));
     }
 
-    pub(super) fn update(&mut self, path: &str, changes: &mut Vec<WatchChange>) -> Result<()> {
+    pub(super) fn update(&mut self, path: &str) -> Result<()> {
         let Some(watched) = self.terminals.get_mut(path) else {
             return Ok(());
         };
         let was_alive = watched.row.status != PaneStatus::Dead;
-        match watched
-            .terminal
-            .is_current()
-            .then(|| watched.update(changes))
-        {
+        let is_current = watched.terminal.is_current();
+        match is_current.then(|| watched.update(&mut self.changes)) {
             Some(Ok(())) => {}
             Some(Err(error)) if watched.terminal.is_current() => return Err(error),
             _ => {
-                watched.report_removed(changes);
+                // Its journal was pruned or replaced, which happens only to a dead terminal.
+                watched.step_to(PaneStatus::Dead, None, &mut self.changes);
                 self.rescans.push(Instant::now());
             }
         }
         if was_alive && watched.row.status == PaneStatus::Dead {
-            self.expect_aftershocks();
+            self.schedule_rescans();
         }
-        self.plan(path);
+        self.schedule_probe(path);
         Ok(())
     }
 
-    pub(super) fn plan(&mut self, path: &str) {
-        let at_work = self
-            .terminals
-            .values()
-            .filter(|watched| watched.row.status.is_busy())
-            .count();
-        let slowest = SLOWEST_LOOK.max(LOOK_SPACING * at_work as u32);
+    pub(super) fn schedule_probe(&mut self, path: &str) {
+        let statuses = self.terminals.values().map(|watched| watched.row.status);
+        let busy = statuses.filter(|status| status.is_busy()).count();
+        let slowest = SLOWEST_PROBE.max(PROBE_SPACING * busy as u32);
         if let Some(watched) = self.terminals.get_mut(path) {
-            watched.plan(slowest, self.settings.interval);
+            watched.schedule_probe(slowest, self.settings.interval);
         }
     }
 
@@ -176,68 +170,46 @@ impl Watcher {
         let selection = &self.settings.selection;
         match selection.has_filters() {
             true => !selection.is_one_pane() || self.terminals.is_empty(),
-            false => selection.goes_by_panes() && (!self.has_begun || !self.panes.is_empty()),
+            false => selection.needs_tmux() && (!self.has_begun || !self.panes.is_empty()),
         }
     }
 
     /// Whether everything that the caller named has ended.
-    pub fn is_deserted(&self) -> bool {
+    pub fn all_ended(&self) -> bool {
         let terminals = self.terminals.values().map(|watched| &watched.row);
         let mut rows = terminals.chain(self.panes.values().map(|polled| &polled.row));
         self.settings.selection.is_specific() && rows.all(|row| row.status == PaneStatus::Dead)
     }
 
-    /// Each terminal as of its last look, which may have changed what no event reports.
+    /// Each terminal as of its last probe, which may include changes that are not events.
     pub fn present(&self) -> impl Iterator<Item = (&Pane, &EventRow)> {
         self.terminals.values().map(|each| (&each.pane, &each.row))
     }
 
-    /// The last lines of a terminal or a pane that is under watch.
-    pub fn recent_output(&self, path: &str) -> Option<String> {
+    /// The last lines of a watched terminal or foreign pane. Empty if they cannot be read.
+    pub fn recent_output(&self, path: &str) -> String {
         let limits = self.settings.output;
-        match self.terminals.get(path) {
-            Some(watched) => watched.recent_output(limits).ok(),
-            None => Some(
-                Excerpt::of(
-                    &self
-                        .panes
-                        .get(&path.parse().ok()?)?
-                        .diff
-                        .recent(limits.tail),
-                    limits,
-                )
-                .text,
-            ),
+        let foreign = path.parse().ok().and_then(|id| self.panes.get(&id));
+        match (self.terminals.get(path), foreign) {
+            (Some(watched), _) => watched.recent_output(limits).unwrap_or_default(),
+            (_, Some(polled)) => Excerpt::of(&polled.diff.recent(limits.tail), limits).text,
+            _ => String::new(),
         }
     }
-}
 
-impl Followed for Watcher {
-    /// A cancelled watcher is not an error: its caller still has a reply to give.
-    fn cancel(&self) -> Option<&Cancel> {
-        None
-    }
-
-    fn wake_sources(&self) -> Vec<PollFd<'_>> {
+    pub(super) fn wake_sources(&self) -> Vec<PollFd<'_>> {
         let readable = |source| PollFd::from_borrowed_fd(source, PollFlags::IN);
-        let links = self
-            .terminals
-            .values()
-            .flat_map(|watched| watched.pane.wake_sources());
-        // Asked for nothing, a pipe still reports that its other end has closed.
-        let reader = self
-            .reader
-            .iter()
-            .map(|reader| PollFd::new(reader, PollFlags::empty()));
-        let cancel = self.cancel.iter().map(|cancel| readable(cancel.as_fd()));
-        links
-            .chain(reader)
-            .chain(cancel)
-            .chain(self.files.source().map(readable))
-            .collect()
+        let terminals = self.terminals.values();
+        let mut sources = Vec::from_iter(terminals.flat_map(|watched| watched.pane.wake_sources()));
+        // Even with no events requested, poll reports that a pipe's other end has closed.
+        let reader = self.reader.as_ref();
+        sources.extend(reader.map(|reader| PollFd::new(reader, PollFlags::empty())));
+        sources.extend(self.cancel.iter().map(|cancel| readable(cancel.as_fd())));
+        sources.extend(self.files.source().map(readable));
+        sources
     }
 
-    fn next_poll(&self) -> Option<Instant> {
+    pub(super) fn next_poll(&self) -> Option<Instant> {
         let probes = self.terminals.values().filter_map(|watched| watched.due);
         probes
             .chain(self.rescans.iter().copied())
@@ -245,17 +217,13 @@ impl Followed for Watcher {
             .min()
     }
 
-    fn catch_up(&mut self, ready: &[bool]) -> Result<()> {
-        let mut ready = ready.iter().copied();
-        let linked = self
-            .terminals
-            .iter()
-            .filter(|(_, watched)| !watched.pane.wake_sources().is_empty());
-        let mut woken = Vec::from_iter(
-            linked
-                .filter(|_| ready.next() == Some(true))
-                .map(|(path, _)| path.clone()),
-        );
+    pub(super) fn catch_up(&mut self, ready: &[bool]) -> Result<()> {
+        let (mut ready, mut woken) = (ready.iter().copied(), Vec::new());
+        for (path, watched) in &self.terminals {
+            if !watched.pane.wake_sources().is_empty() && ready.next() == Some(true) {
+                woken.push(path.clone());
+            }
+        }
         let interruptions = usize::from(self.reader.is_some()) + usize::from(self.cancel.is_some());
         self.is_interrupted |= ready.take(interruptions).any(|is_ready| is_ready);
         let now = Instant::now();
@@ -263,34 +231,25 @@ impl Followed for Watcher {
         rescan |= self.take_file_changes(&mut woken);
         let is_poll_time = self.polls() && self.poll_at <= now;
         if is_poll_time && !self.files.is_complete() {
-            woken.extend(
-                self.terminals
-                    .iter()
-                    .filter(|(_, f)| f.has_new_files())
-                    .map(|(path, _)| path.clone()),
-            );
+            let changed = self.terminals.iter().filter(|(_, t)| t.has_new_files());
+            woken.extend(changed.map(|(path, _)| path.clone()));
             rescan = true;
         }
-        // One look that nothing asked for at a time, so that news never queues behind them.
-        let overdue = self
-            .terminals
-            .iter()
-            .filter_map(|(path, f)| Some((f.due.filter(|due| *due <= now)?, path)));
+        // Only one scheduled probe runs per round, so that a wake-up never waits behind many.
+        let terminals = self.terminals.iter();
+        let overdue =
+            terminals.filter_map(|(path, t)| Some((t.due.filter(|due| *due <= now)?, path)));
         woken.extend(overdue.min().map(|(_, path)| path.clone()));
         woken.sort();
         woken.dedup();
-        let mut changes = Vec::new();
-        woken
-            .iter()
-            .try_for_each(|path| self.update(path, &mut changes))?;
+        woken.iter().try_for_each(|path| self.update(path))?;
         if rescan {
-            self.rescan(&mut changes)?;
+            self.rescan()?;
         }
         if is_poll_time {
-            self.poll_panes(&mut changes)?;
+            self.poll_panes()?;
             self.poll_at = Instant::now() + self.settings.interval;
         }
-        self.changes.append(&mut changes);
         Ok(())
     }
 }

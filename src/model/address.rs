@@ -52,10 +52,8 @@ impl Address {
     pub fn parse(text: &str) -> Self {
         let path = text.rsplit_once('/').and_then(|(layers, leaf)| {
             let layers: Option<Vec<Name>> = layers.split('/').map(|n| n.parse().ok()).collect();
-            Some((
-                layers.filter(|all| all.len() < MAX_DEPTH)?,
-                Leaf::parse(leaf),
-            ))
+            let layers = layers.filter(|all| all.len() < MAX_DEPTH)?;
+            Some((layers, Leaf::parse(leaf)))
         });
         let (layers, leaf) = path.unwrap_or_else(|| (Vec::new(), Leaf::parse(text)));
         Self {

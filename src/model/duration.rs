@@ -18,10 +18,10 @@ const UNITS: [(&str, u128); 8] = [
 /// About 292 years, so that adding one to the clock cannot overflow.
 const MAX_NANOS: u128 = i64::MAX as u128;
 
-/// A text that is no duration.
+/// A text that is not a duration.
 #[derive(Debug, thiserror::Error)]
 #[error("a duration is a number with a unit, such as 500ms, 30s or 1h30m")]
-pub struct Invalid;
+pub struct InvalidDuration;
 
 /// A length of time. A negative one counts as zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,15 +37,20 @@ impl Span {
         Instant::now() + self.0
     }
 
+    /// The same for a timeout where zero means no limit.
+    pub fn deadline_unless_zero(self) -> Option<Instant> {
+        (!self.0.is_zero()).then(|| self.deadline())
+    }
+
     pub fn doubled(self) -> Self {
         Self((self.0 * 2).min(Duration::from_nanos(MAX_NANOS as u64)))
     }
 }
 
 impl FromStr for Span {
-    type Err = Invalid;
+    type Err = InvalidDuration;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
+    fn from_str(text: &str) -> Result<Self, InvalidDuration> {
         let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
         if rest == "0" {
             return Ok(Self(Duration::ZERO));
@@ -53,12 +58,15 @@ impl FromStr for Span {
         let numeric = |c: char| c.is_ascii_digit() || c == '.';
         let mut nanos = 0;
         loop {
-            let (number, tail) = rest.split_at(rest.find(|c| !numeric(c)).ok_or(Invalid)?);
+            let (number, tail) = rest.split_at(rest.find(|c| !numeric(c)).ok_or(InvalidDuration)?);
             let (unit, tail) = tail.split_at(tail.find(numeric).unwrap_or(tail.len()));
-            let (_, scale) = UNITS.iter().find(|(u, _)| *u == unit).ok_or(Invalid)?;
-            nanos += scaled(number, *scale).ok_or(Invalid)?;
+            let (_, scale) = UNITS
+                .iter()
+                .find(|(u, _)| *u == unit)
+                .ok_or(InvalidDuration)?;
+            nanos += scaled(number, *scale).ok_or(InvalidDuration)?;
             if nanos > MAX_NANOS {
-                return Err(Invalid);
+                return Err(InvalidDuration);
             }
             rest = tail;
             if rest.is_empty() {
@@ -112,13 +120,13 @@ super::json_string!(Span);
 pub struct Age(pub Duration);
 
 impl FromStr for Age {
-    type Err = Invalid;
+    type Err = InvalidDuration;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
+    fn from_str(text: &str) -> Result<Self, InvalidDuration> {
         match text.strip_suffix('d').map(str::parse::<u32>) {
             Some(Ok(days)) => Ok(Self(Duration::from_secs(u64::from(days) * 86_400))),
             // Read as zero, a negative age would select everything.
-            _ if text.starts_with('-') => Err(Invalid),
+            _ if text.starts_with('-') => Err(InvalidDuration),
             _ => text.parse().map(|Span(length)| Self(length)),
         }
     }

@@ -22,7 +22,7 @@ impl Hint {
         self
     }
 
-    /// Adds our own words as they are: an example, or a placeholder for the reader to fill in.
+    /// Adds words without quoting them: an example, or a placeholder for the reader to fill in.
     pub fn example(self, words: &str) -> Self {
         Self(format!("{} {words}", self.0))
     }

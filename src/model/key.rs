@@ -5,7 +5,7 @@ use std::str::FromStr;
 /// A name that is not a key's.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:?} is not the name of a key")]
-pub struct Unknown(String);
+pub struct UnknownKey(String);
 
 /// Which of the two encodings of the arrow keys the program has asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +51,8 @@ impl Key {
     /// The bytes that pressing the key sends.
     pub fn bytes(self, cursor_keys: CursorKeys) -> Vec<u8> {
         let code = self.modifiers + 1;
-        let meta = if self.modifiers & META == 0 {
-            ""
-        } else {
-            "\x1b"
-        };
+        let has_meta = self.modifiers & META != 0;
+        let meta = if has_meta { "\x1b" } else { "" };
         match (self.base, self.modifiers) {
             (Base::Character(c), _) => format!("{meta}{c}"),
             (Base::BackTab, _) => format!("{meta}\x1b[Z"),
@@ -72,9 +69,9 @@ impl Key {
 }
 
 impl FromStr for Key {
-    type Err = Unknown;
+    type Err = UnknownKey;
 
-    fn from_str(text: &str) -> Result<Self, Unknown> {
+    fn from_str(text: &str) -> Result<Self, UnknownKey> {
         let mut modifiers = 0;
         let mut rest = text;
         while let Some((prefix, tail)) = rest.split_at_checked(2) {
@@ -92,7 +89,7 @@ impl FromStr for Key {
             .or(character.map(Base::Character))
             .and_then(|base| modified(base, modifiers))
             .map(|base| Self { base, modifiers })
-            .ok_or_else(|| Unknown(text.into()))
+            .ok_or_else(|| UnknownKey(text.into()))
     }
 }
 

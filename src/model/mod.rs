@@ -19,7 +19,7 @@ pub use encoding::decode_file;
 pub use error::{Error, ErrorKind, Result};
 pub use hint::{Hint, Hints};
 pub use key::{CursorKeys, Key};
-pub use name::{Invalid as InvalidName, Name, Socket};
+pub use name::{InvalidName, Name, Socket};
 pub use pattern::compile_pattern;
 pub use quote::{quote, quote_bytes};
 pub use size::{Size, human_bytes};

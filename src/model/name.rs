@@ -9,7 +9,7 @@ use super::sha256_hex;
 /// Why a name or a label was refused.
 #[derive(Debug, thiserror::Error)]
 #[error("{text:?} is not a valid {what}")]
-pub struct Invalid {
+pub struct InvalidName {
     what: &'static str,
     text: String,
     /// The regular expression that a valid one matches.
@@ -27,14 +27,14 @@ impl Name {
 }
 
 impl FromStr for Name {
-    type Err = Invalid;
+    type Err = InvalidName;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
         let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         if fits(text, 32, plain, b"_-") {
             return Ok(Self(text.into()));
         }
-        Err(Invalid {
+        Err(InvalidName {
             what: "terminal name",
             text: text.into(),
             pattern: "^[a-z0-9][a-z0-9_-]{0,31}$",
@@ -71,13 +71,13 @@ impl Default for Socket {
 }
 
 impl FromStr for Socket {
-    type Err = Invalid;
+    type Err = InvalidName;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
         if fits(text, Self::MAX_LEN, |b| b.is_ascii_alphanumeric(), b"_.-") {
             return Ok(Self(text.into()));
         }
-        Err(Invalid {
+        Err(InvalidName {
             what: "socket label",
             text: text.into(),
             pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",

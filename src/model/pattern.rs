@@ -48,7 +48,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn re2s_own_forms_compile_pattern() {
+    fn forms_that_only_re2_has_are_accepted() {
         for (source, text) in [
             (r#"{"level":"error""#, r#"{"level":"error"}"#),
             (r"\Qa+b\E{2}", "a+bb"),

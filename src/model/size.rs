@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-/// A text that is no terminal size.
+/// A text that is not a terminal size.
 #[derive(Debug, thiserror::Error)]
 #[error("a size is COLSxROWS, such as 120x40, each from 2 to 1000")]
-pub struct Invalid;
+pub struct InvalidSize;
 
 /// Columns and rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,12 +45,12 @@ impl Default for Size {
 }
 
 impl FromStr for Size {
-    type Err = Invalid;
+    type Err = InvalidSize;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        let (columns, rows) = text.split_once(['x', 'X']).ok_or(Invalid)?;
-        let number = |text: &str| text.parse().map_err(|_| Invalid);
-        Self::new(number(columns)?, number(rows)?).ok_or(Invalid)
+    fn from_str(text: &str) -> Result<Self, InvalidSize> {
+        let (columns, rows) = text.split_once(['x', 'X']).ok_or(InvalidSize)?;
+        let number = |text: &str| text.parse().map_err(|_| InvalidSize);
+        Self::new(number(columns)?, number(rows)?).ok_or(InvalidSize)
     }
 }
 

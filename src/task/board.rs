@@ -1,4 +1,4 @@
-//! A repository's tasks, for a caller who looks again and again and cannot afford git each time.
+//! A repository's tasks for the dashboard, which lists them too often to run git each time.
 
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,10 @@ use crate::model::Result;
 use crate::status::Prompt;
 use crate::task::TaskStatus;
 
+/// The tasks of one repository.
 pub struct Board(TaskStore);
 
-/// One task. The fields from `status` on are empty until it has been examined.
+/// One task's row. The fields from `status` on are empty until [`Board::examine`] fills them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Card {
     pub repository: PathBuf,
@@ -26,7 +27,7 @@ pub struct Card {
     pub exit_code: Option<i32>,
     pub ahead: Option<u64>,
     pub dirty: Option<bool>,
-    /// What holds its agent up.
+    /// The question that its agent is waiting on.
     pub question: Option<Prompt>,
 }
 
@@ -59,7 +60,7 @@ impl Board {
             exit_code: view.exit_code,
             ahead: view.ahead,
             dirty: view.dirty,
-            question: view.prompt.filter(|_| view.is_at_work),
+            question: view.prompt.filter(|_| view.is_working),
             ..card.clone()
         })
     }

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use crate::sys;
 
 /// Variables that would point git at another repository or index than its directory's own.
-pub const REDIRECTIONS: [&str; 7] = [
+pub const GIT_LOCATION_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -21,7 +21,7 @@ pub const REDIRECTIONS: [&str; 7] = [
 /// A command whose git sees only the repository that it runs in.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    for name in REDIRECTIONS {
+    for name in GIT_LOCATION_VARIABLES {
         command.env_remove(name);
     }
     command.stdin(Stdio::null());
@@ -29,9 +29,9 @@ pub fn command(program: &str) -> Command {
 }
 
 /// Signals a child's process group if this process dies first, even by SIGKILL.
-pub struct Tether(Child);
+pub struct Watchdog(Child);
 
-impl Tether {
+impl Watchdog {
     /// Starts `command` in a session of its own. `lock` stays held until `signal` has been sent.
     pub fn spawn(mut command: Command, signal: &str, lock: File) -> io::Result<(Child, Self)> {
         let script = r#"read -r group && { read -r _ || kill -s "$0" -- "-$group"; }"#;
@@ -41,18 +41,18 @@ impl Tether {
             .stdin(Stdio::piped())
             .stdout(lock)
             .stderr(Stdio::null());
-        let tether = Self(sys::detach(&mut watcher).spawn()?);
-        let pipe = tether.0.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?;
+        let watchdog = Self(sys::detach(&mut watcher).spawn()?);
+        let pipe = watchdog.0.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?;
         sys::announce_pid(
             sys::detach(&mut command),
             pipe.as_fd().try_clone_to_owned()?,
         );
         // The command holds a copy of the pipe, which must not outlast this call.
         let child = { command }.spawn()?;
-        Ok((child, tether))
+        Ok((child, watchdog))
     }
 
-    /// Lets whatever is left of the group live on. Dropping the tether signals it instead.
+    /// Lets the rest of the process group keep running. Dropping the watchdog signals it instead.
     pub fn release(mut self) {
         if let Some(pipe) = &mut self.0.stdin {
             let _ = pipe.write_all(b"\n");
@@ -60,9 +60,9 @@ impl Tether {
     }
 }
 
-impl Drop for Tether {
+impl Drop for Watchdog {
     fn drop(&mut self) {
-        // This closes the pipe first.
+        // `wait` closes the pipe first, which is the watchdog's cue to send its signal.
         let _ = self.0.wait();
     }
 }

@@ -4,20 +4,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::git::{fields, lossy};
-use super::nested::Contents;
+use super::nested::Gitlinks;
 use super::record::Change;
 use super::repo::head_ref;
 use super::store::Task;
 use crate::core::Output;
 use crate::model::{Hint, Result};
 
-/// Plumbing, which none of the user's settings for colour, prefixes or external tools can change.
-const DIFF: [&str; 4] = [
-    "diff-tree",
-    "-r",
-    "--find-renames",
-    "--ignore-submodules=none",
-];
+/// A plumbing command, so the user's settings for colour, prefixes and external tools do not apply.
+const DIFF: &str = "diff-tree -r --find-renames --ignore-submodules=none";
 
 /// One changed file. A binary one has no counts.
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
@@ -30,10 +25,10 @@ pub struct FileChange {
 }
 
 impl Task<'_> {
-    /// Where `tip` and the base last met, or where the task began if the base is gone.
+    /// The merge base of `tip` and the task's base, or the task's first commit if the base is gone.
     pub fn fork_point(&self, tip: &str) -> Result<String> {
         let met = match self.repo().tip(&self.record.base)? {
-            Some(base) => self.repo().git(&["merge-base", &base, tip]).line_if_any()?,
+            Some(base) => self.repo().git("merge-base", &[&base, tip]).line_if_any()?,
             None => None,
         };
         Ok(met.unwrap_or_else(|| self.record.origin.clone()))
@@ -48,18 +43,16 @@ impl Task<'_> {
             let from = self.fork_point(&branch)?;
             return Ok(Change { from, to: branch });
         };
-        let (from, to) = (
-            self.fork_point(&worktree.head()?.unwrap_or(branch))?,
-            self.snapshot(&worktree, None)?.tree()?,
-        );
-        let contents = Contents::of(&worktree, &to)?;
-        for folder in contents.blind_spots {
+        let from = self.fork_point(&worktree.head()?.unwrap_or(branch))?;
+        let to = self.stage_all(&worktree, None)?.tree()?;
+        let gitlinks = Gitlinks::of(&worktree, &to)?;
+        for folder in gitlinks.unpopulated {
             self.warn(format!(
                 "not shown: the files in {}, a submodule that is not checked out",
                 folder.display()
             ));
         }
-        for (path, nested) in contents.repositories {
+        for (path, nested) in gitlinks.repositories {
             if nested.is_dirty(&[])? {
                 self.warn(format!(
                     "not shown: uncommitted work in the repository {path}"
@@ -72,27 +65,19 @@ impl Task<'_> {
     /// The patch, cut to `bytes`, and the files that it changes.
     pub fn diff(&mut self, bytes: usize) -> Result<(Output, Vec<FileChange>)> {
         let Change { from, to } = self.change()?;
-        let diff = |form: &[&str]| {
-            self.repo()
-                .git(&DIFF)
-                .args(form)
-                .args([&from, &to, "--"])
-                .bytes()
-        };
-        let (files, patch) = (
-            parse_numstat(&diff(&["--numstat", "-z"])?),
-            diff(&["--patch"])?,
-        );
-        let patch = String::from_utf8(patch).unwrap_or_else(|error| {
+        let diff = self
+            .repo()
+            .git(DIFF, &["--numstat", "-z", &from, &to, "--"]);
+        let files = parse_numstat(&diff.bytes()?);
+        let diff = self.repo().git(DIFF, &["--patch", &from, &to, "--"]);
+        let patch = String::from_utf8(diff.bytes()?).unwrap_or_else(|error| {
             let exact = Hint::from("git diff").args([&*from, &to]);
             self.warnings
                 .push(exact.because("for the bytes that are not UTF-8"));
             lossy(error.as_bytes())
         });
-        Ok((
-            Output::verbatim(&patch, bytes, self.hint("diff").args(["--max-bytes", "0"])),
-            files,
-        ))
+        let whole = self.hint("diff").args(["--max-bytes", "0"]);
+        Ok((Output::verbatim(&patch, bytes, whole), files))
     }
 }
 

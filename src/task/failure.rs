@@ -1,11 +1,11 @@
-//! An error of a task's command, with whatever its caller needs to put things right.
+//! An error from a task command, with the details that its reply carries.
 
 use super::TaskView;
 use crate::agent::{AgentFailure, Refused};
 use crate::core::Output;
 use crate::model::Error;
 
-pub type Attempt<T> = std::result::Result<T, Box<TaskFailure>>;
+pub type TaskResult<T> = std::result::Result<T, Box<TaskFailure>>;
 
 pub struct TaskFailure {
     pub error: Error,
@@ -22,9 +22,9 @@ pub struct TaskFailure {
     pub refused: Option<Box<Refused>>,
 }
 
-impl TaskFailure {
-    pub fn new(error: Error) -> Self {
-        Self {
+impl From<Error> for Box<TaskFailure> {
+    fn from(error: Error) -> Self {
+        Box::new(TaskFailure {
             error,
             task: None,
             output: None,
@@ -32,13 +32,7 @@ impl TaskFailure {
             conflicts: Vec::new(),
             recovery_ref: None,
             refused: None,
-        }
-    }
-}
-
-impl From<Error> for Box<TaskFailure> {
-    fn from(error: Error) -> Self {
-        Box::new(TaskFailure::new(error))
+        })
     }
 }
 
@@ -50,9 +44,8 @@ impl From<anyhow::Error> for Box<TaskFailure> {
 
 impl From<AgentFailure> for Box<TaskFailure> {
     fn from(AgentFailure { error, refused }: AgentFailure) -> Self {
-        Box::new(TaskFailure {
-            refused,
-            ..TaskFailure::new(error)
-        })
+        let mut failure = Self::from(error);
+        failure.refused = refused;
+        failure
     }
 }

@@ -6,23 +6,22 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use super::child::{self, Tether};
-use crate::model::{Error, ErrorKind, Result};
-use crate::sys;
-use crate::sys::Lock;
+use super::child::{self, Watchdog};
+use crate::model::{Error, ErrorKind, Hint, Result};
+use crate::sys::{self, Lock};
 use crate::text::{Excerpt, Limits};
 
-/// What a message has room for of the words of git and its hooks.
-const COMPLAINT: Limits = Limits {
+/// How much of the output of git and its hooks an error message quotes.
+const ERROR_OUTPUT: Limits = Limits {
     head: Some(20),
     tail: 40,
     bytes: 8 << 10,
 };
 
 /// What becomes of git if we are killed while it runs.
-enum Fate<'a> {
-    /// Nothing depends on it.
-    Shared,
+enum IfKilled<'a> {
+    /// It holds no lock, so it does not matter.
+    Unimportant,
     /// It runs to its end, and keeps the next command waiting until then.
     Finishes(&'a Lock),
     /// It is asked to stop, which makes it remove its lock files.
@@ -32,28 +31,35 @@ enum Fate<'a> {
 /// One call of git.
 pub struct Git<'a> {
     command: Command,
-    verb: String,
+    verb: &'static str,
     input: Option<Vec<u8>>,
-    fate: Fate<'a>,
+    if_killed: IfKilled<'a>,
 }
 
-/// `git ARGUMENTS` in `dir`.
-pub fn git<'a>(dir: &Path, arguments: &[&str]) -> Git<'a> {
+/// A call of git in `dir`. `fixed` is the subcommand and its constant options, separated by spaces.
+/// Each of `values` follows as one argument, whatever it contains.
+pub fn git<'a>(dir: &Path, fixed: &'static str, values: &[&str]) -> Git<'a> {
     let mut command = child::command("git");
-    // A look must not rewrite an index that an agent is using.
+    // Without this, `git status` rewrites an index that an agent may be using.
     command.env("GIT_OPTIONAL_LOCKS", "0").arg("-C").arg(dir);
-    command.args(["-c", "core.quotePath=false"]).args(arguments);
+    command.args(["-c", "core.quotePath=false"]);
+    command.args(fixed.split(' ')).args(values);
     Git {
         command,
-        verb: arguments.first().copied().unwrap_or_default().into(),
+        verb: fixed.split(' ').next().unwrap_or_default(),
         input: None,
-        fate: Fate::Shared,
+        if_killed: IfKilled::Unimportant,
     }
 }
 
-/// Git trouble, in our own words.
-pub fn trouble(message: impl std::fmt::Display) -> Error {
+/// Git git_error, in our own words.
+pub fn git_error(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Git, message)
+}
+
+/// Fails with E_GIT, because the repository is in a state that the user has to change.
+pub fn refuse<T>(message: impl std::fmt::Display, hint: impl Into<Hint>) -> Result<T> {
+    Err(git_error(message).with_hint(hint))
 }
 
 /// The fields of `-z` output.
@@ -104,38 +110,39 @@ impl<'a> Git<'a> {
         self
     }
 
-    /// For a change that must not be cut off halfway.
+    /// Lets git run to its end even if we are killed, for a change that must not stop halfway.
     pub fn finishing(mut self, lock: &'a Lock) -> Self {
-        self.fate = Fate::Finishes(lock);
+        self.if_killed = IfKilled::Finishes(lock);
         self
     }
 
-    /// For a change whose hooks may take long, and that is harmless to give up.
+    /// Stops git if we are killed, for a change that is safe to abandon and whose hooks may be
+    /// slow.
     pub fn stoppable(mut self, lock: &'a Lock) -> Self {
-        self.fate = Fate::Stops(lock);
+        self.if_killed = IfKilled::Stops(lock);
         self
     }
 
-    fn spawn(&mut self) -> io::Result<Output> {
+    fn spawn(mut self) -> io::Result<Output> {
         if let Some(bytes) = &self.input {
             let mut file = tempfile::tempfile()?;
             file.write_all(bytes).and_then(|()| file.rewind())?;
             self.command.stdin(file);
         }
-        let (Fate::Finishes(lock) | Fate::Stops(lock)) = self.fate else {
+        let (IfKilled::Finishes(lock) | IfKilled::Stops(lock)) = self.if_killed else {
             return self.command.output();
         };
-        // Pipes would break with our death, and stay open for a hook's background job.
+        // The output goes to files: a pipe would break if we died, and a hook's background job
+        // would keep it open.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        // The tether has to outlive the command, which is used up either way.
-        let mut command = std::mem::replace(&mut self.command, child::command("git"));
+        let mut command = self.command;
         command
             .stdin(lock.share()?)
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
-        let status = if let Fate::Stops(_) = self.fate {
-            let (mut child, tether) = Tether::spawn(command, "TERM", lock.share()?)?;
-            child.wait().inspect(|_| tether.release())?
+        let status = if let IfKilled::Stops(_) = self.if_killed {
+            let (mut child, watchdog) = Watchdog::spawn(command, "TERM", lock.share()?)?;
+            child.wait().inspect(|_| watchdog.release())?
         } else {
             sys::detach(&mut command).status()?
         };
@@ -146,55 +153,49 @@ impl<'a> Git<'a> {
         })
     }
 
-    /// Whether it exited with 0 rather than 1, and what it printed. Any other end is an error.
-    pub fn verdict(mut self) -> Result<(bool, Vec<u8>)> {
-        let output = self.output()?;
-        match output.status.code() {
-            Some(code @ (0 | 1)) => Ok((code == 0, output.stdout)),
-            _ => Err(self.failure(&output)),
-        }
-    }
-
-    fn output(&mut self) -> Result<Output> {
-        self.spawn().map_err(|error| {
-            let failure = trouble(format!("cannot run git {}: {error}", self.verb));
+    /// Runs git, and returns whether it exited with 0 and what it printed. It is an error if the
+    /// exit code is above `max_code`.
+    fn finish(self, max_code: i32) -> Result<(bool, Vec<u8>)> {
+        let verb = self.verb;
+        let output = self.spawn().map_err(|error| {
+            let failure = git_error(format!("cannot run git {verb}: {error}"));
             match sys::find_program("git") {
                 None => failure.with_hint("install git 2.38 or later"),
                 Some(_) => failure,
             }
-        })
-    }
-
-    fn failure(&self, output: &Output) -> Error {
-        let said = lossy(&[&output.stderr[..], &output.stdout].concat());
-        let said = match said.trim() {
-            "" => output.status.to_string(),
-            said => Excerpt::of(said, COMPLAINT).text,
-        };
-        trouble(format!("git {} failed: {said}", self.verb))
-            .with_hint("put that right, and run the command again")
-    }
-
-    pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let output = self.output()?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(self.failure(&output)),
+        })?;
+        if output.status.code().is_some_and(|code| code <= max_code) {
+            return Ok((output.status.success(), output.stdout));
         }
+        let said = match lossy(&[output.stderr, output.stdout].concat()).trim() {
+            "" => output.status.to_string(),
+            said => Excerpt::of(said, ERROR_OUTPUT).text,
+        };
+        let hint = "fix that, and run the command again";
+        refuse(format!("git {verb} failed: {said}"), hint)
+    }
+
+    /// For a command that answers "no" with exit code 1: its answer, and what it printed.
+    pub fn answer(self) -> Result<(bool, Vec<u8>)> {
+        self.finish(1)
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        Ok(self.finish(0)?.1)
     }
 
     pub fn run(self) -> Result<()> {
         self.bytes().map(drop)
     }
 
-    /// The one line that it prints.
+    /// What it prints, without the final newline.
     pub fn line(self) -> Result<String> {
         Ok(lossy(self.bytes()?.trim_ascii_end()))
     }
 
     /// The same, or nothing if it exits with 1.
     pub fn line_if_any(self) -> Result<Option<String>> {
-        let (found, output) = self.verdict()?;
+        let (found, output) = self.answer()?;
         Ok(found.then(|| lossy(output.trim_ascii_end())))
     }
 

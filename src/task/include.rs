@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use anyhow::Context as _;
 
-use super::git::{as_path, fields, git, lossy, trouble};
+use super::git::{as_path, fields, git, lossy, refuse};
 use super::repo::WORKTREES;
 use super::store::Task;
 use super::worktree::{UNTRACKED, Worktree};
@@ -27,45 +27,30 @@ impl Task<'_> {
             return Ok(());
         };
         if fs::read(source.join(FILE)).is_ok_and(|rules| rules.contains(&0)) {
-            return Err(trouble(format!(
-                "git cannot read {FILE}, which seems to be in UTF-16"
-            ))
-            .with_hint("save it as UTF-8"));
+            let message = format!("git cannot read {FILE}, which seems to be in UTF-16");
+            return refuse(message, "save it as UTF-8");
         }
-        let listing = git(
-            source,
-            &[
-                "ls-files",
-                "-z",
-                "--others",
-                "--ignored",
-                "--exclude-from",
-                FILE,
-            ],
-        );
-        let listing = listing.bytes()?;
+        let list = "ls-files -z --others --ignored --exclude-from";
+        let listing = git(source, list, &[FILE]).bytes()?;
         let mut copied = HashSet::new();
         for name in fields(&listing).filter(|name| !as_path(name).starts_with(WORKTREES)) {
-            let path = as_path(name);
-            if name.ends_with(b"/") {
-                self.warn(format!(
-                    "{} is a repository, and was not copied",
-                    path.display()
-                ));
+            let path = lossy(name);
+            if path.ends_with('/') {
+                self.warn(format!("{path} is a repository, and was not copied"));
                 continue;
             }
-            copy(source, &worktree.path, path)
-                .with_context(|| format!("cannot copy {} into the worktree", path.display()))?;
-            copied.insert(lossy(name));
+            copy(source, &worktree.path, as_path(name))
+                .with_context(|| format!("cannot copy {path} into the worktree"))?;
+            copied.insert(path);
         }
-        let mut visible = worktree.git(&UNTRACKED).names()?;
+        let mut visible = worktree.git(UNTRACKED, &[]).names()?;
         visible.retain(|name| copied.contains(name));
-        self.record.borrowed = visible;
+        self.record.copied = visible;
         self.save()
     }
 }
 
-/// Copies a file or a link whole or not at all, and never over or through anything.
+/// Copies a file or a symlink atomically. It never overwrites a file or writes through a symlink.
 fn copy(source: &Path, worktree: &Path, path: &Path) -> io::Result<()> {
     let (from, to) = (source.join(path), worktree.join(path));
     let mut folders = path
@@ -79,7 +64,8 @@ fn copy(source: &Path, worktree: &Path, path: &Path) -> io::Result<()> {
     if from.is_symlink() {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }
-    // Beside the worktree, where half a file cannot pass for work.
+    // The copy is made outside the worktree, so that a partial one is never taken for the task's
+    // work.
     let mut source = File::open(from)?;
     let staged = sys::stage_file(worktree.parent().unwrap_or(worktree), |file| {
         io::copy(&mut source, file)?;

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::child::REDIRECTIONS;
-use super::failure::Attempt;
+use super::child::GIT_LOCATION_VARIABLES;
+use super::failure::{TaskFailure, TaskResult};
 use super::record::{Stage, TerminalRef};
-use super::start::NewTask;
+use super::start::TaskStart;
 use super::store::Task;
-use super::{brief, name};
+use super::{name, prompt};
 use crate::agent::Hooks;
 use crate::config::Settings;
 use crate::core::{
@@ -16,21 +16,19 @@ use crate::core::{
 };
 use crate::model::{Error, ErrorKind, Result, Size, Text};
 use crate::status::agent::Agent;
-use crate::sys;
-use crate::sys::{Lock, Process};
-use crate::task::TaskFailure;
+use crate::sys::{self, Lock, Process};
 use crate::text::{Excerpt, Limits};
 
-const COMMAND_VARIABLE: &str = "PAIRMUX_AGENT_COMMAND";
 /// Carries the prompt to the command, so that no shell ever parses it.
 const PROMPT_VARIABLE: &str = "PAIRMUX_TASK_PROMPT";
-/// A pane whose `new` was killed starts its program or closes well within this time.
-const GATE_TIMEOUT: Duration = Duration::from_secs(10);
-/// How often a terminal's name may be lost to a task of another repository.
+/// If a start was killed while it opened the terminal, the pane starts its program or closes well
+/// within this time.
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(10);
+/// How many names to try, since a task of another repository may take the same one meanwhile.
 const NAME_ATTEMPTS: usize = 20;
 
 /// What an error shows of a program that ended at once.
-const LAST_WORDS: Limits = Limits {
+const FAILURE_OUTPUT: Limits = Limits {
     head: None,
     tail: 20,
     bytes: 8 << 10,
@@ -45,24 +43,17 @@ pub enum Worker {
 }
 
 impl Worker {
-    pub fn choose(start: &NewTask) -> Result<Self> {
+    pub fn choose(start: &TaskStart) -> Result<Self> {
         match (&start.agent, &start.command) {
             (Some(_), Some(_)) => return Err(Error::usage("--agent and --cmd exclude each other")),
             (Some(kind), None) => return Self::interactive(kind.parse()?, start),
             (None, _) if start.trust => return Err(Error::usage("--trust goes with --agent")),
             (None, _) => {}
         }
-        let is_given = |command: &String| !command.trim().is_empty();
-        let command = match start.command.clone().filter(is_given) {
+        let given = start.command.clone();
+        let command = match given.filter(|command| !command.trim().is_empty()) {
             Some(command) => command,
-            None => {
-                let mut settings = Settings::load();
-                let Some(command) = settings.agent_command.take() else {
-                    // A faulty line may be the one that was meant to name the command.
-                    return settings.checked().and_then(|_| Self::default_command());
-                };
-                command
-            }
+            None => configured_command()?,
         };
         let command = command.trim_end();
         if command.ends_with([';', '&', '|', '<', '>']) && !command.ends_with(r"\;") {
@@ -74,8 +65,8 @@ impl Worker {
         Ok(Self::Command(command.into()))
     }
 
-    fn interactive(agent: Agent, start: &NewTask) -> Result<Self> {
-        brief::check(agent, &start.prompt)?;
+    fn interactive(agent: Agent, start: &TaskStart) -> Result<Self> {
+        prompt::check(agent, &start.prompt)?;
         if sys::find_program(agent.name).is_none() {
             return Err(Error::bad_args(format!("{agent} is not on PATH"))
                 .with_hint("install it, or name another with --agent or --cmd"));
@@ -86,28 +77,11 @@ impl Worker {
         })
     }
 
-    fn default_command() -> Result<Self> {
-        let fault = if crate::shell::is_inside_agent() {
-            "inside a coding agent there is no default agent to start"
-        } else if sys::find_program("claude").is_none() {
-            "the default agent, claude, is not on PATH"
-        } else {
-            return Ok(Self::Command("claude -p".into()));
-        };
-        Err(Error::bad_args(fault).with_hint(format!(
-            "name one with --agent, --cmd or {COMMAND_VARIABLE}"
-        )))
-    }
-
     fn blueprint(&self, task: &Task<'_>, name: &str) -> Result<Blueprint> {
-        let mut env = Vec::from(
-            task.variables()
-                .map(|(name, value)| (name.to_owned(), value)),
-        );
-        let stray = REDIRECTIONS
-            .iter()
-            .filter(|name| std::env::var_os(name).is_some());
-        let unset = String::from_iter(stray.map(|name| format!("unset {name}; ")));
+        let mut env = task.variables();
+        let is_set = |name: &&str| std::env::var_os(name).is_some();
+        let inherited = GIT_LOCATION_VARIABLES.into_iter().filter(is_set);
+        let unset = String::from_iter(inherited.map(|name| format!("unset {name}; ")));
         let command = match self {
             Self::Command(command) => {
                 env.push((PROMPT_VARIABLE.into(), task.record.prompt.clone()));
@@ -115,9 +89,8 @@ impl Worker {
             }
             Self::Interactive { agent, .. } => {
                 let own = Text(format!("{unset}exec {agent}").into());
-                Hooks::of(*agent)?
-                    .start_command(Some(own), &task.store.context.hints)
-                    .0
+                let hints = &task.store.context.hints;
+                Hooks::of(*agent)?.start_command(Some(own), hints).0
             }
         };
         Ok(Blueprint {
@@ -130,13 +103,31 @@ impl Worker {
     }
 }
 
+/// The agent's command for a task that names none.
+fn configured_command() -> Result<String> {
+    let mut settings = Settings::load();
+    if let Some(command) = settings.agent_command.take() {
+        return Ok(command);
+    }
+    // An invalid line may be the one that was meant to name the command.
+    settings.checked()?;
+    let message = if crate::shell::is_inside_agent() {
+        "inside a coding agent there is no default agent to start"
+    } else if sys::find_program("claude").is_none() {
+        "the default agent, claude, is not on PATH"
+    } else {
+        return Ok("claude -p".into());
+    };
+    Err(Error::bad_args(message).with_hint("name one with --agent, --cmd or PAIRMUX_AGENT_COMMAND"))
+}
+
 impl Task<'_> {
-    /// Gets the worker going with the prompt. If it cannot be started, the task is removed.
-    pub fn launch(&mut self, worker: &Worker, lock: &Lock) -> Attempt<()> {
+    /// Starts the worker and gives it the prompt. If it cannot be started, the task is removed.
+    pub fn launch(&mut self, worker: &Worker, lock: &Lock) -> TaskResult<()> {
         if !self.has_launched(worker)? {
             self.record.stage = Stage::Launching;
             self.start_worker(worker)
-                .map_err(|error| self.give_up(error, lock))?;
+                .map_err(|error| self.roll_back(error, lock))?;
         }
         let terminal = self.terminal()?;
         if let (Some(address), Some(terminal)) = (&mut self.record.terminal, &terminal) {
@@ -144,7 +135,7 @@ impl Task<'_> {
         }
         let told = match (worker, &terminal) {
             (Worker::Interactive { may_trust, .. }, Some(terminal)) => {
-                self.brief(terminal, *may_trust)
+                self.deliver_prompt(terminal, *may_trust)
             }
             _ => Ok(()),
         };
@@ -153,7 +144,7 @@ impl Task<'_> {
             return Ok(self.enter(Stage::Started)?);
         };
         if failure.error.kind == ErrorKind::Dead {
-            return Err(self.give_up(failure, lock));
+            return Err(self.roll_back(failure, lock));
         }
         self.save()?;
         failure.error.message += &format!(
@@ -163,13 +154,13 @@ impl Task<'_> {
         Err(self.attach_to(failure))
     }
 
-    fn start_worker(&mut self, worker: &Worker) -> Attempt<()> {
+    fn start_worker(&mut self, worker: &Worker) -> TaskResult<()> {
         let mut pane = self.open_worker(worker)?;
         if matches!(worker, Worker::Interactive { .. }) {
             await_agent(&mut pane, Instant::now() + AGENT_TIMEOUT)?;
         }
         let fault = match (worker, pane.exit_code()) {
-            // By these two a shell says that it could not run a command.
+            // A shell exits with 126 or 127 when it cannot run a command.
             (_, Some(code @ (126 | 127))) => {
                 format!("the agent's command could not be run (exit code {code})")
             }
@@ -178,34 +169,28 @@ impl Task<'_> {
             }
             _ => return Ok(()),
         };
-        let said = self.read_log(Excerpt::new(LAST_WORDS))?.finish().text;
-        let output = Some(Output::verbatim(&said, usize::MAX, self.hint("log")));
-        Err(Box::new(TaskFailure {
-            output,
-            ..TaskFailure::new(Error::bad_args(fault))
-        }))
+        let said = self.read_log(Excerpt::new(FAILURE_OUTPUT))?.finish().text;
+        let mut failure = Box::<TaskFailure>::from(Error::bad_args(fault));
+        failure.output = Some(Output::verbatim(&said, usize::MAX, self.hint("log")));
+        Err(failure)
     }
 
-    /// Whether a start that was killed had got its program running.
+    /// Whether an earlier start, which was killed, had already started the worker.
     fn has_launched(&self, worker: &Worker) -> Result<bool> {
-        let launched = follow(
-            &mut &self.store.context,
-            Instant::now() + GATE_TIMEOUT,
-            |_| {
-                let Some(pane) = self.terminal()?.map(Pane::open).transpose()? else {
-                    return Ok(Check::Holds(false));
-                };
-                let has_program = |leader: Process| sys::session(leader.pid).len() > 1;
-                Ok(match pane.is_alive() {
-                    // A command that has exited has had its prompt. An agent needs to be there for it.
-                    false => Check::Holds(
-                        matches!(worker, Worker::Command(_)) && pane.exit_code().is_some(),
-                    ),
-                    true if pane.leader().is_some_and(has_program) => Check::Holds(true),
-                    true => Check::again_in(Duration::from_millis(10)),
-                })
-            },
-        )?;
+        let deadline = Instant::now() + LAUNCH_TIMEOUT;
+        let launched = follow(&mut &self.store.context, deadline, |_| {
+            let Some(pane) = self.terminal()?.map(Pane::open).transpose()? else {
+                return Ok(Check::Holds(false));
+            };
+            let has_program = |leader: Process| sys::session(leader.pid).len() > 1;
+            // A command that has exited got its prompt. An interactive agent must be alive for that.
+            let has_run = matches!(worker, Worker::Command(_)) && pane.exit_code().is_some();
+            Ok(match pane.is_alive() {
+                false => Check::Holds(has_run),
+                true if pane.leader().is_some_and(has_program) => Check::Holds(true),
+                true => Check::again_in(Duration::from_millis(10)),
+            })
+        })?;
         Ok(launched.unwrap_or(true))
     }
 
@@ -222,41 +207,26 @@ impl Task<'_> {
         }
     }
 
-    /// Records a name that takes no journal from anyone who may still need it.
+    /// Chooses and records the terminal's name. It avoids any name whose journal someone may still
+    /// need, and the names in `lost`.
     fn name_terminal(&mut self, lost: &[String]) -> Result<String> {
         let (store, endpoint) = (self.store, &self.store.context.endpoint);
         let _layout = store.lock_layout()?;
         let mut others = store.all().0;
         others.retain(|other| other.dir != self.dir);
-        let address_of = |task: Task<'_>| task.record.terminal;
-        let taken = Vec::from_iter(
-            others
-                .into_iter()
-                .filter_map(address_of)
-                .map(|address| address.name),
-        );
-        let past = Vec::from_iter(
-            store
-                .ended(&self.record.branch)?
-                .into_iter()
-                .filter_map(address_of),
-        );
+        let taken = Vec::from_iter(others.into_iter().filter_map(|task| task.record.terminal));
+        let past = store.ended(&self.record.branch)?.into_iter();
+        let past = Vec::from_iter(past.filter_map(|task| task.record.terminal?.token));
         let own = self.terminal()?.map(|terminal| terminal.name.to_string());
+        let meta_of = |name: &str| endpoint.store.journal(&name.parse().ok()?).meta();
         let is_free = |name: &String| {
-            let meta = name
-                .parse()
-                .ok()
-                .and_then(|name| endpoint.store.journal(&name).meta());
-            let is_spare = meta.is_none_or(|meta| {
-                meta.token.is_some() && past.iter().any(|old| old.token == meta.token)
-            });
-            (is_spare || own.as_ref() == Some(name))
-                && !taken.contains(name)
-                && !lost.contains(name)
+            let is_spare = meta_of(name)
+                .is_none_or(|meta| meta.token.is_some_and(|token| past.contains(&token)));
+            let is_taken = lost.contains(name) || taken.iter().any(|other| other.name == *name);
+            (is_spare || own.as_ref() == Some(name)) && !is_taken
         };
-        let name = name::for_terminal(&self.record.branch)
-            .find(is_free)
-            .unwrap_or_default();
+        let mut names = name::for_terminal(&self.record.branch);
+        let name = names.find(is_free).unwrap_or_default();
         self.record.terminal = Some(TerminalRef {
             name: name.clone(),
             socket: endpoint.socket().to_string(),

@@ -21,9 +21,8 @@ impl Task<'_> {
         if saved.exists() {
             return Ok(Some(saved));
         }
-        Ok(self
-            .terminal()?
-            .map(|terminal| terminal.journal.file("raw.log")))
+        let terminal = self.terminal()?;
+        Ok(terminal.map(|terminal| terminal.journal.file("raw.log")))
     }
 
     fn render_terminal<S: Sink>(&self, sink: S) -> Result<S> {
@@ -49,14 +48,14 @@ impl Task<'_> {
         Ok(sink)
     }
 
-    /// Copies the terminal's text to where neither `prune` nor a new terminal can reach it.
+    /// Copies the terminal's text into the task's directory, which outlives the journal.
     pub fn save_log(&self) -> Result<()> {
         if self.terminal()?.is_none() {
             return Ok(());
         }
         replace(&self.dir.join(FILE), |file| {
-            let Written(mut file, outcome) = self
-                .render_terminal(Written(BufWriter::new(file), Ok(())))
+            let WriteSink(mut file, outcome) = self
+                .render_terminal(WriteSink(BufWriter::new(file), Ok(())))
                 .map_err(io::Error::other)?;
             outcome.and_then(|()| file.flush())
         })
@@ -64,9 +63,9 @@ impl Task<'_> {
 }
 
 /// A sink that writes, and remembers its first failure.
-struct Written<W>(W, io::Result<()>);
+struct WriteSink<W>(W, io::Result<()>);
 
-impl<W: Write> Sink for Written<W> {
+impl<W: Write> Sink for WriteSink<W> {
     fn text(&mut self, piece: &str) {
         if self.1.is_ok() {
             self.1 = self.0.write_all(piece.as_bytes());

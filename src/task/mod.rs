@@ -1,14 +1,12 @@
 //! Worktree tasks: a branch, a worktree and a terminal that are made and ended together.
 //!
-//! Three rules keep work safe. A task's record says what is about to happen before it happens, so
-//! a command that is run again carries on. A git that changes anything holds the task's lock and
-//! outlives us, so it is never cut off halfway. And a worktree is deleted only once everything
-//! that git can see in it is reachable from a ref.
+//! Three rules keep work safe. Each step is written to the task's record before it begins, so an
+//! interrupted command resumes when it is run again. A git process that changes anything holds the
+//! task's lock and survives our death, so it never stops halfway. A worktree is deleted only when
+//! everything that git can see in it is reachable from a ref.
 
-mod abort;
 mod base;
 mod board;
-mod brief;
 mod child;
 mod complete;
 mod diff;
@@ -22,9 +20,10 @@ mod merge;
 mod name;
 mod nested;
 mod overlay;
+mod prompt;
 mod record;
 mod repo;
-mod rescue;
+mod save;
 mod script;
 mod start;
 mod store;
@@ -36,23 +35,24 @@ mod view;
 mod worktree;
 
 pub use board::{Board, Card, checkout_of};
-pub use complete::Completion;
+pub use complete::TaskComplete;
 pub use diff::FileChange;
 pub use failure::TaskFailure;
-pub use ls::{WorktreeInfo, branches};
+pub use ls::branches;
 pub use record::{NestedRef, Stage};
-pub use start::NewTask;
+pub use repo::Checkout;
+pub use start::TaskStart;
 pub use store::{Task, TaskStore};
 pub use terminal::TaskStatus;
-pub use view::{EndedTask, TaskView, table_of};
+pub use view::{TaskView, table_of};
 
 use crate::text::one_line;
 
-/// Takes what a person would want to see while a command is at work.
+/// Receives the progress output of a long command, for a person who is watching.
 pub type ShowProgress<'a> = &'a dyn Fn(&[u8]);
 
-/// Some of `names`, for a message.
-pub fn some_of(names: &[String]) -> String {
+/// The first few of `names` and the number of the others, for a message.
+pub fn short_list(names: &[String]) -> String {
     const MOST: usize = 10;
     let shown = one_line(&names[..names.len().min(MOST)].join(", "));
     match names.len().saturating_sub(MOST) {

@@ -11,10 +11,10 @@ const MAX_NAME: usize = 200;
 
 /// Accepts what is safe both as a branch and as a path under `.worktrees`.
 pub fn check(name: &str) -> Result<()> {
-    let is_sound =
+    let is_valid_part =
         |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
     let is_valid = name.len() <= MAX_NAME
-        && name.split('/').all(is_sound)
+        && name.split('/').all(is_valid_part)
         && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
         && !["..", "@{"].iter().any(|pair| name.contains(pair))
         && !["-", "refs/"].iter().any(|start| name.starts_with(start))
@@ -26,7 +26,7 @@ pub fn check(name: &str) -> Result<()> {
     })
 }
 
-/// Whether git could not have both branches, since one would be a folder of the other.
+/// Whether two branches cannot both exist, because one is the other or a directory above it.
 pub fn clash(one: &str, other: &str) -> bool {
     let is_under = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/'));
     one == other || is_under(one, other) || is_under(other, one)

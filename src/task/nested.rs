@@ -2,78 +2,67 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::{as_path, fields, git, lossy, trouble};
+use super::git::{as_path, fields, git, lossy, refuse};
 use super::overlay::GITLINK;
 use super::record::NestedRef;
-use super::rescue::commit_all;
+use super::save::{commit_all, update_ref};
 use super::store::Task;
 use super::worktree::Worktree;
 use crate::model::Result;
 use crate::sys::Lock;
 
-/// What the work is called inside a nested repository, so that it can be fetched from there.
-const HANDLE: &str = "refs/pairmux/leaving";
+/// The ref in a nested repository under which its work is fetched.
+const EXPORT_REF: &str = "refs/pairmux/leaving";
 
-/// What `outer`'s tree knows only as pointers to commits.
+/// The gitlinks of a tree: the entries that are only pointers to other repositories' commits.
 #[derive(Default)]
-pub struct Contents {
+pub struct Gitlinks {
     /// The repositories that are checked out, with their paths.
     pub repositories: Vec<(String, Worktree)>,
-    /// Folders of submodules that are not checked out, in which git sees no file that was put there.
-    pub blind_spots: Vec<PathBuf>,
+    /// The directories of submodules that are not checked out but hold files, which git ignores.
+    pub unpopulated: Vec<PathBuf>,
 }
 
-impl Contents {
+impl Gitlinks {
     pub fn of(outer: &Worktree, tree: &str) -> Result<Self> {
-        let listing = outer.git(&["ls-tree", "-r", "-d", "-z", tree]).bytes()?;
+        let listing = outer.git("ls-tree -r -d -z", &[tree]).bytes()?;
         let links = fields(&listing).filter(|entry| entry.starts_with(GITLINK.as_bytes()));
-        let mut contents = Self::default();
+        let mut gitlinks = Self::default();
         for path in links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)) {
             let folder = outer.path.join(as_path(path));
             if let Some(nested) = Worktree::at(&folder) {
-                contents.repositories.push((lossy(path), nested));
-            } else if folder
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_some())
-            {
-                contents.blind_spots.push(folder);
+                gitlinks.repositories.push((lossy(path), nested));
+            } else if folder.read_dir().is_ok_and(|mut all| all.next().is_some()) {
+                gitlinks.unpopulated.push(folder);
             }
         }
-        Ok(contents)
+        Ok(gitlinks)
     }
 }
 
-/// Refuses what a merge would record as a bare pointer, without the work behind it.
+/// Refuses nested work of which a merge would record only a gitlink, or nothing.
 pub fn require_mergeable(outer: &Worktree, tree: &str) -> Result<()> {
-    let contents = Contents::of(outer, tree)?;
-    if let Some(folder) = contents.blind_spots.first() {
-        return Err(trouble(format!(
-            "{} is a submodule that is not checked out, so the files in it would not be merged",
-            folder.display()
-        ))
-        .with_hint("move them elsewhere, and run the command again"));
+    let gitlinks = Gitlinks::of(outer, tree)?;
+    if let Some(folder) = gitlinks.unpopulated.first() {
+        let folder = folder.display();
+        let message = format!(
+            "{folder} is a submodule that is not checked out, so the files in it would not be merged"
+        );
+        return refuse(message, "move them elsewhere, and run the command again");
     }
-    for (path, nested) in contents.repositories {
-        let declared = [
-            "config",
-            "--file",
-            ".gitmodules",
-            "--fixed-value",
-            "--get-regexp",
-            r"\.path$",
-            &path,
-        ];
-        if !outer.git(&declared).verdict()?.0 {
-            return Err(trouble(format!(
-                "{path} is a repository of its own, so its files would not be merged"
-            ))
-            .with_hint("make it a submodule, ignore it, or delete its .git"));
+    for (path, nested) in gitlinks.repositories {
+        let declared = r"config --file .gitmodules --fixed-value --get-regexp \.path$";
+        if !outer.git(declared, &[&path]).answer()?.0 {
+            let message =
+                format!("{path} is a repository of its own, so its files would not be merged");
+            return refuse(
+                message,
+                "make it a submodule, ignore it, or delete its .git",
+            );
         }
         if nested.is_dirty(&[])? {
-            return Err(
-                trouble(format!("the submodule {path} has uncommitted work"))
-                    .with_hint("commit it there, and run the command again"),
-            );
+            let message = format!("the submodule {path} has uncommitted work");
+            return refuse(message, "commit it there, and run the command again");
         }
     }
     Ok(())
@@ -81,108 +70,77 @@ pub fn require_mergeable(outer: &Worktree, tree: &str) -> Result<()> {
 
 impl Task<'_> {
     /// Fetches whatever exists only in the repositories under `outer` into refs of ours.
-    pub fn rescue_nested(&mut self, outer: &Worktree, tree: &str, lock: &Lock) -> Result<()> {
-        let contents = Contents::of(outer, tree)?;
-        for folder in &contents.blind_spots {
-            self.rescue_blind_spot(outer, folder, lock)?;
+    pub fn save_nested_work(&mut self, outer: &Worktree, tree: &str, lock: &Lock) -> Result<()> {
+        let gitlinks = Gitlinks::of(outer, tree)?;
+        for folder in &gitlinks.unpopulated {
+            self.save_unpopulated(outer, folder, lock)?;
         }
-        for (_, nested) in contents.repositories {
-            let files = nested.snapshot(&self.dir, None, &[])?.tree()?;
-            self.rescue_nested(&nested, &files, lock)?;
-            let unpushed = [
-                "rev-list",
-                "HEAD",
-                "--branches",
-                "--glob=refs/stas[h]",
-                "--not",
-                "--remotes",
-                "--tags",
-            ];
-            let is_own_clone = nested.git(&["remote"]).line()?.is_empty();
-            if !is_own_clone && !nested.is_dirty(&[])? && nested.git(&unpushed).line()?.is_empty() {
-                continue;
+        for (_, nested) in gitlinks.repositories {
+            let files = nested.stage_all(&self.dir, None, &[])?.tree()?;
+            self.save_nested_work(&nested, &files, lock)?;
+            let ask = |command| nested.git(command, &[]).line();
+            let unpushed = "rev-list HEAD --branches --glob=refs/stas[h] --not --remotes --tags";
+            if ask("remote")?.is_empty() || nested.is_dirty(&[])? || !ask(unpushed)?.is_empty() {
+                self.fetch_nested(&nested, &files, lock)?;
             }
-            let mut tips = Vec::from_iter(nested.head()?);
-            let refs = nested
-                .git(&["for-each-ref", "--format=%(objectname)", "refs/heads"])
-                .line()?;
-            tips.extend(refs.lines().map(String::from));
-            let stashes = nested.git(&["stash", "list", "--format=%H"]).line()?;
-            tips.extend(stashes.lines().map(String::from));
-            let inner = nested
-                .path
-                .strip_prefix(self.path())
-                .unwrap_or(&nested.path);
-            let path = inner.to_string_lossy().into_owned();
-            let commit = commit_all(
-                self.repo(),
-                &nested.path,
-                &files,
-                tips,
-                &format!("Work in {path}"),
-            )?;
-            nested
-                .git(&["update-ref", HANDLE, &commit])
-                .finishing(lock)
-                .run()?;
-            let name = self.nested_ref(&commit);
-            let fetch = |into: &Path| {
-                let flags = [
-                    "fetch",
-                    "--quiet",
-                    "--no-tags",
-                    "--no-recurse-submodules",
-                    "--no-write-fetch-head",
-                    "--no-auto-gc",
-                ];
-                let call = git(into, &flags)
-                    .args([&nested.path])
-                    .args([format!("{HANDLE}:{name}")]);
-                call.envs([("GIT_ALLOW_PROTOCOL", "file")])
-                    .finishing(lock)
-                    .run()
-            };
-            fetch(&self.repo().root)?;
-            // git only warns when it rejects the history of a shallow clone.
-            if self.repo().resolve(&name)?.is_none() {
-                return Err(trouble(format!(
-                    "the work in {path} cannot be saved, since that is a shallow clone"
-                ))
-                .with_hint("run git fetch --unshallow there, or move it out of the worktree"));
-            }
-            // The user's own copy of a submodule needs the commits that a merge points it to.
-            if let Some(own) = Worktree::at(&self.repo().root.join(inner)) {
-                let _ = fetch(&own.path);
-            }
-            self.note_saved(path, name);
         }
         Ok(())
     }
 
-    fn rescue_blind_spot(&mut self, outer: &Worktree, folder: &Path, lock: &Lock) -> Result<()> {
-        let (repo, scratch) = (self.repo(), outer.staged(&self.dir)?);
+    /// Saves the tree `files` of a nested repository, with all of its branches and stashes.
+    fn fetch_nested(&mut self, nested: &Worktree, files: &str, lock: &Lock) -> Result<()> {
+        let (repo, mut tips) = (self.repo(), Vec::from_iter(nested.head()?));
+        let branches = "for-each-ref --format=%(objectname) refs/heads";
+        for list in [branches, "stash list --format=%H"] {
+            tips.extend(nested.git(list, &[]).line()?.lines().map(String::from));
+        }
+        let inner = self.relative(&nested.path);
+        let path = inner.display();
+        let commit = commit_all(repo, &nested.path, files, tips, &format!("Work in {path}"))?;
+        update_ref(&nested.path, EXPORT_REF, &commit, lock)?;
+        let name = self.nested_ref(&commit);
+        let fetch = |into: &Path| {
+            let fetch = "fetch --quiet --no-tags --no-recurse-submodules --no-write-fetch-head";
+            let fetch = git(into, fetch, &["--no-auto-gc"]).args([&nested.path]);
+            let fetch = fetch.args([format!("{EXPORT_REF}:{name}")]).finishing(lock);
+            fetch.envs([("GIT_ALLOW_PROTOCOL", "file")]).run()
+        };
+        fetch(&repo.root)?;
+        // git only warns when it rejects the history of a shallow clone.
+        if repo.resolve(&name)?.is_none() {
+            let message =
+                format!("the work in {path} cannot be saved, since that is a shallow clone");
+            let hint = "run git fetch --unshallow there, or move it out of the worktree";
+            return refuse(message, hint);
+        }
+        // The user's own copy of a submodule needs the commits that a merge points it to.
+        if let Some(own) = Worktree::at(&repo.root.join(inner)) {
+            let _ = fetch(&own.path);
+        }
+        self.note_saved(path.to_string(), name);
+        Ok(())
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(self.path()).unwrap_or(path)
+    }
+
+    fn save_unpopulated(&mut self, outer: &Worktree, folder: &Path, lock: &Lock) -> Result<()> {
+        let (repo, scratch) = (self.repo(), outer.copy_index(&self.dir)?);
         let alone = [
             ("GIT_DIR", repo.common.clone()),
             ("GIT_WORK_TREE", folder.into()),
             ("GIT_INDEX_FILE", scratch.file("alone")),
         ];
-        git(folder, &["add", "--all", "--force", "--sparse"])
+        git(folder, "add --all --force --sparse", &[])
             .envs(alone.clone())
             .run()?;
-        let tree = git(folder, &["write-tree"]).envs(alone).line()?;
-        let inner = folder.strip_prefix(self.path()).unwrap_or(folder);
-        let path = inner.to_string_lossy().into_owned();
-        let commit = commit_all(
-            repo,
-            &repo.root,
-            &tree,
-            Vec::new(),
-            &format!("Files in {path}"),
-        )?;
+        let tree = git(folder, "write-tree", &[]).envs(alone).line()?;
+        let path = self.relative(folder).display().to_string();
+        let message = format!("Files in {path}");
+        let commit = commit_all(repo, &repo.root, &tree, Vec::new(), &message)?;
         let name = self.nested_ref(&commit);
-        repo.git(&["update-ref", &name, &commit])
-            .finishing(lock)
-            .run()?;
+        update_ref(&repo.root, &name, &commit, lock)?;
         self.note_saved(path, name);
         Ok(())
     }
@@ -192,9 +150,8 @@ impl Task<'_> {
     }
 
     fn note_saved(&mut self, path: String, name: String) {
-        self.record
-            .nested_refs
-            .retain(|earlier| earlier.path != path);
-        self.record.nested_refs.push(NestedRef { path, name });
+        let saved = &mut self.record.nested_refs;
+        saved.retain(|earlier| earlier.path != path);
+        saved.push(NestedRef { path, name });
     }
 }

@@ -1,29 +1,24 @@
-//! Showing a merge in a task's own worktree while it is tested, and taking it away again.
+//! The overlay: a merge's files, put into the task's worktree for a test and removed afterwards.
 //!
-//! Only there does a test find what `--setup` installed. Only files change: HEAD and the index stay.
+//! The test has to run there to find what `--setup` installed. HEAD and the index do not change.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::git::{as_path, fields, lossy, trouble};
+use super::git::{as_path, fields, lossy, refuse};
 use super::record::Overlay;
 use super::repo::Repo;
 use super::store::{Task, TaskStore};
-use super::worktree::{Snapshot, Worktree};
-use crate::model::{Hint, Result};
+use super::worktree::{TempIndex, Worktree};
+use crate::model::Result;
 use crate::sys::Lock;
 
 /// The mode of a submodule's entry in a tree.
 pub const GITLINK: &str = "160000";
 const ABSENT: &str = "000000";
-/// A sparse checkout's rules would delete the files that the task has made outside them.
-const SWITCH: [&str; 5] = [
-    "read-tree",
-    "-m",
-    "-u",
-    "--no-recurse-submodules",
-    "--no-sparse-checkout",
-];
+/// Changes the files from one tree to another. Sparse-checkout rules are off, because they would
+/// delete the files that the task has made outside them.
+const SWITCH: &str = "read-tree -m -u --no-recurse-submodules --no-sparse-checkout";
 
 /// A path that differs between two trees.
 pub struct Difference {
@@ -40,16 +35,8 @@ impl Difference {
 
 impl Repo {
     pub fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>> {
-        let raw = [
-            "diff-tree",
-            "-r",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules=none",
-            from,
-            to,
-        ];
-        let listing = self.git(&raw).bytes()?;
+        let diff = "diff-tree -r -z --no-renames --ignore-submodules=none";
+        let listing = self.git(diff, &[from, to]).bytes()?;
         let mut fields = fields(&listing);
         let next = || {
             let (header, path) = (lossy(fields.next()?), fields.next()?.into());
@@ -64,16 +51,13 @@ impl Repo {
     }
 
     pub fn changed_paths(&self, from: &str, to: &str) -> Result<Vec<String>> {
-        Ok(self
-            .differences(from, to)?
-            .iter()
-            .map(|each| lossy(&each.path))
-            .collect())
+        let differences = self.differences(from, to)?;
+        Ok(differences.iter().map(|each| lossy(&each.path)).collect())
     }
 }
 
 impl TaskStore {
-    /// A task to look at, without the merge that a killed `complete` may have left in its files.
+    /// A task to be read. If a killed `complete` has left an overlay, that is removed first.
     pub fn inspect(&self, branch: &str) -> Result<Task<'_>> {
         let mut task = self.latest(branch)?;
         if task.record.overlay.is_none() {
@@ -83,7 +67,7 @@ impl TaskStore {
         match self.lock_task(branch, Duration::from_millis(200))? {
             Some(lock) => {
                 task = self.latest(branch)?;
-                task.lift_overlay(&lock)?;
+                task.remove_overlay(&lock)?;
             }
             None => {
                 task.warn("a merge is being tested there, so the base's changes show as the task's")
@@ -94,11 +78,11 @@ impl TaskStore {
 }
 
 impl Task<'_> {
-    /// Makes the worktree's files, and the snapshot of them, those of the tree `merged`.
-    pub fn lay_overlay(
+    /// Changes the worktree's files, and the index `files`, to the tree `merged`.
+    pub fn apply_overlay(
         &mut self,
         worktree: &Worktree,
-        files: &Snapshot,
+        files: &TempIndex,
         merged: &str,
         lock: &Lock,
     ) -> Result<()> {
@@ -108,15 +92,9 @@ impl Task<'_> {
         }
         let differences = self.repo().differences(&own, merged)?;
         if let Some(obstacle) = obstacle(worktree, &differences) {
-            let merge = Hint::from("git -C").args([
-                &*worktree.path.to_string_lossy(),
-                "merge",
-                &self.record.base,
-            ]);
+            let merge = self.git_hint(["merge", &self.record.base]);
             let message = format!("the merge cannot be tested in the task's worktree: {obstacle}");
-            return Err(
-                trouble(message).with_hint(merge.after("bring the base into the task first"))
-            );
+            return refuse(message, merge.after("bring the base into the task first"));
         }
         self.record.overlay = Some(Overlay {
             head: worktree.head()?,
@@ -124,82 +102,62 @@ impl Task<'_> {
             to: merged.into(),
         });
         self.save()?;
-        files
-            .git(&SWITCH)
-            .args([&own, merged])
-            .finishing(lock)
-            .run()
+        files.git(SWITCH, &[&own, merged]).finishing(lock).run()
     }
 
     /// Puts the task's own files back, except for any that somebody has changed since.
-    pub fn lift_overlay(&mut self, lock: &Lock) -> Result<()> {
+    pub fn remove_overlay(&mut self, lock: &Lock) -> Result<()> {
         let Some(Overlay { from, to, head }) = self.record.overlay.clone() else {
             return Ok(());
         };
-        // Whoever has committed or merged there since a kill has made the files their own.
+        // If someone has committed or begun a merge there since, the files are theirs to keep.
         if let Some(worktree) = self.worktree()?
             && worktree.head()? == head
             && worktree.operation().is_none()
         {
-            let files = self.snapshot(&worktree, Some(&to))?;
+            let files = self.stage_all(&worktree, Some(&to))?;
             let now = files.tree()?;
             let edited = self.repo().differences(&to, &now)?;
             let edited: HashSet<_> = edited.into_iter().map(|each| each.path).collect();
-            let mut laid = self.repo().differences(&from, &to)?;
-            laid.retain(|each| !edited.contains(&each.path));
-            let entry = |each: &Difference| {
-                [
-                    format!("{} {}\t", each.old_mode, each.old_id).as_bytes(),
-                    &each.path,
-                ]
-                .concat()
-            };
-            let entries = Vec::from_iter(laid.iter().map(entry));
-            let wanted = worktree.staged(&self.dir)?;
-            wanted.git(&["read-tree", &now]).run()?;
+            let mut applied = self.repo().differences(&from, &to)?;
+            applied.retain(|each| !edited.contains(&each.path));
+            let entries = Vec::from_iter(applied.iter().map(|each| {
+                let header = format!("{} {}\t", each.old_mode, each.old_id);
+                [header.as_bytes(), &each.path].concat()
+            }));
+            let wanted = worktree.copy_index(&self.dir)?;
+            wanted.git("read-tree", &[&now]).run()?;
             wanted.update(&["--index-info"], entries.iter().map(Vec::as_slice))?;
-            files
-                .git(&SWITCH)
-                .args([now, wanted.tree()?])
-                .finishing(lock)
-                .run()?;
+            let switch = files.git(SWITCH, &[&now, &wanted.tree()?]);
+            switch.finishing(lock).run()?;
         }
         self.record.overlay = None;
         self.save()
     }
 }
 
-/// What git would overwrite without asking, or leave out of date.
+/// Describes a file that the overlay would silently overwrite, or a submodule that it would leave
+/// out of date.
 fn obstacle(worktree: &Worktree, differences: &[Difference]) -> Option<String> {
-    let changed: HashSet<_> = differences
-        .iter()
-        .filter(|each| !each.is_addition())
-        .map(|each| as_path(&each.path))
-        .collect();
+    let existing = differences.iter().filter(|each| !each.is_addition());
+    let changed: HashSet<_> = existing.map(|each| as_path(&each.path)).collect();
     differences.iter().find_map(|each| {
         let path = as_path(&each.path);
         if each.old_mode == GITLINK && worktree.path.join(path).join(".git").exists() {
-            return Some(format!(
-                "the base has moved the submodule {}",
-                path.display()
-            ));
+            let path = path.display();
+            return Some(format!("the base has moved the submodule {path}"));
         }
-        let is_in_the_way = |place: &&std::path::Path| {
-            let Ok(found) = worktree.path.join(place).symlink_metadata() else {
+        let is_in_the_way = |entry: &&std::path::Path| {
+            let Ok(found) = worktree.path.join(entry).symlink_metadata() else {
                 return false;
             };
             match found.is_dir() {
-                true => *place == path && !changed.iter().any(|inner| inner.starts_with(path)),
-                false => !changed.contains(place),
+                true => *entry == path && !changed.iter().any(|inner| inner.starts_with(path)),
+                false => !changed.contains(entry),
             }
         };
-        let place = path
-            .ancestors()
-            .filter(|_| each.is_addition())
-            .find(is_in_the_way)?;
-        Some(format!(
-            "the base would overwrite the ignored file {}",
-            place.display()
-        ))
+        let mut candidates = path.ancestors().filter(|_| each.is_addition());
+        let file = candidates.find(is_in_the_way)?.display();
+        Some(format!("the base would overwrite the ignored file {file}"))
     })
 }

@@ -9,14 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Result};
-use crate::sys;
-use crate::sys::ProcessId;
+use crate::sys::{self, ProcessId};
 
 /// Goes up only when an older release would misread a record.
 pub const VERSION: u32 = 1;
 const FILE: &str = "task.json";
 
-/// Where a task is in its life. Each stage is written before its work begins.
+/// How far a task has got. Each stage is recorded before its work begins.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -55,21 +54,22 @@ pub struct Record {
     /// The process that is starting the task.
     pub starter: Option<ProcessId>,
     pub terminal: Option<TerminalRef>,
-    /// The length of the terminal's index when the prompt set out.
+    /// The length of the terminal's index when delivery of the prompt began.
     pub told_from: u64,
-    /// The agent's, once the task has ended.
+    /// The agent's exit code, once the task has ended.
     pub exit_code: Option<i32>,
-    /// Files that were copied in and that git does not ignore. They are no part of the work.
-    pub borrowed: Vec<String>,
+    /// The files from `.worktreeinclude` that git does not ignore. They are never merged.
+    #[serde(rename = "borrowed")]
+    pub copied: Vec<String>,
     /// Set while the worktree's files show a merge that is being tested.
     pub overlay: Option<Overlay>,
     pub landing: Option<Landing>,
-    /// The work as a whole, once the task has ended.
+    /// The two ends of the task's diff, once it has ended.
     pub work: Option<Change>,
     pub recovery_ref: Option<String>,
     /// The refs that hold work from submodules and other repositories inside the worktree.
     pub nested_refs: Vec<NestedRef>,
-    /// The ignored files that went with the worktree.
+    /// The ignored files that were deleted with the worktree.
     pub ignored: Vec<String>,
 }
 
@@ -79,7 +79,7 @@ pub struct TerminalRef {
     pub name: String,
     pub socket: String,
     pub state_root: PathBuf,
-    /// No earlier terminal is the task's.
+    /// When the name was chosen. Until the token is known, this rules out older terminals.
     pub named_at: Timestamp,
     pub token: Option<String>,
     pub leader: Option<ProcessId>,
@@ -154,7 +154,7 @@ impl Record {
         self.stage >= Stage::Merged
     }
 
-    /// Whether a `task start` stopped short, and nobody is carrying on with it.
+    /// Whether a `task start` was interrupted, and no process is resuming it.
     pub fn is_half_started(&self) -> bool {
         self.stage < Stage::Started && !self.starter.is_some_and(is_alive)
     }
@@ -164,7 +164,7 @@ pub fn is_alive(process: ProcessId) -> bool {
     process.find().is_some()
 }
 
-/// Gives a private file new content in one step.
+/// Replaces a private file atomically.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> std::io::Result<()>) -> Result<()> {
     Ok(sys::write_atomically(path, fill)
         .with_context(|| format!("cannot write {}", path.display()))?)

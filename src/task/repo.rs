@@ -5,16 +5,19 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
 
-use super::git::{Git, as_path, fields, git, lossy, trouble};
+use super::git::{Git, as_path, fields, git, git_error, lossy, refuse};
+use crate::core::topology::git_dir_of;
 use crate::model::Result;
 
 /// The folder of the tasks' worktrees, in the main checkout.
 pub const WORKTREES: &str = ".worktrees";
 /// The first git whose `merge-tree` can merge without a worktree.
 const OLDEST_GIT: [u32; 2] = [2, 38];
-/// Who commits where git knows of nobody.
-pub const STAND_IN: [(&str, &str); 4] = [
+/// The author and committer to use if git has no user.name and user.email.
+pub const FALLBACK_IDENTITY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "pairmux"),
     ("GIT_AUTHOR_EMAIL", "pairmux@localhost"),
     ("GIT_COMMITTER_NAME", "pairmux"),
@@ -31,12 +34,19 @@ pub struct Repo {
     pub here: PathBuf,
 }
 
-/// One entry of `git worktree list`.
-#[derive(Debug, Default, PartialEq)]
+/// A worktree of the repository, whether or not it is a task's.
+#[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Checkout {
+    #[serde(serialize_with = "serialize_lossily")]
     pub path: PathBuf,
-    pub head: Option<String>,
     pub branch: Option<String>,
+    pub head: Option<String>,
+    is_main: bool,
+}
+
+/// serde refuses a path that is not UTF-8.
+fn serialize_lossily<S: Serializer>(path: &Path, out: S) -> std::result::Result<S::Ok, S::Error> {
+    out.collect_str(&path.display())
 }
 
 /// The full name of a branch, which no tag or file can be mistaken for.
@@ -47,20 +57,14 @@ pub fn head_ref(branch: &str) -> String {
 impl Repo {
     pub fn discover(from: Option<PathBuf>) -> Result<Self> {
         let hint = "run it inside a git repository";
-        let cwd = from
-            .map_or_else(std::env::current_dir, Ok)
-            .map_err(|error| {
-                trouble(format!("the current directory is gone: {error}")).with_hint(hint)
-            })?;
-        let ask =
-            |dir: &Path, what| git(dir, &["rev-parse", "--path-format=absolute", what]).path();
-        let common =
-            ask(&cwd, "--git-common-dir").map_err(|error| {
-                match crate::sys::find_program("git") {
-                    Some(_) => error.with_hint(hint),
-                    None => error,
-                }
-            })?;
+        let cwd = from.map_or_else(std::env::current_dir, Ok);
+        let cwd =
+            cwd.or_else(|error| refuse(format!("the current directory is gone: {error}"), hint))?;
+        let ask = |dir: &Path, what| git(dir, "rev-parse --path-format=absolute", &[what]).path();
+        let common = match ask(&cwd, "--git-common-dir") {
+            Err(error) if crate::sys::find_program("git").is_some() => Err(error.with_hint(hint)),
+            common => common,
+        }?;
         let common = common.canonicalize().map_err(|_| too_old())?;
         let here = ask(&cwd, "--show-toplevel").ok();
         let root = match common.parent().filter(|_| common.ends_with(".git")) {
@@ -81,22 +85,21 @@ impl Repo {
         })
     }
 
-    pub fn git<'a>(&self, arguments: &[&str]) -> Git<'a> {
-        git(&self.root, arguments)
+    pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
+        git(&self.root, fixed, values)
     }
 
     /// Refuses a git that could start a task and not complete it.
     pub fn require_recent_git(&self) -> Result<()> {
-        let version = self.git(&["version"]).line()?;
-        let numbers = version
-            .split([' ', '.'])
-            .filter_map(|word| word.parse::<u32>().ok());
+        let version = self.git("version", &[]).line()?;
+        let words = version.split([' ', '.']);
+        let numbers = words.filter_map(|word| word.parse::<u32>().ok());
         numbers.ge(OLDEST_GIT).then_some(()).ok_or_else(too_old)
     }
 
     /// The object that a full name means, if there is one.
     pub fn resolve(&self, name: &str) -> Result<Option<String>> {
-        self.git(&["rev-parse", "--quiet", "--verify", name])
+        self.git("rev-parse --quiet --verify", &[name])
             .line_if_any()
     }
 
@@ -105,41 +108,38 @@ impl Repo {
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        self.git(&["rev-parse", &format!("{commit}^{{tree}}")])
+        self.git("rev-parse", &[&format!("{commit}^{{tree}}")])
             .line()
     }
 
     /// Whether `commit` is in the history of `tip`.
     pub fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
-        Ok(tip == commit
-            || self
-                .git(&["merge-base", "--is-ancestor", commit, tip])
-                .verdict()?
-                .0)
+        let ask = self.git("merge-base --is-ancestor", &[commit, tip]);
+        Ok(tip == commit || ask.answer()?.0)
     }
 
     pub fn branches(&self) -> Result<Vec<String>> {
         let format = "--format=%(refname:lstrip=2)";
-        let names = self.git(&["for-each-ref", format, "refs/heads"]).line()?;
+        let names = self.git("for-each-ref", &[format, "refs/heads"]).line()?;
         Ok(names.lines().map(String::from).collect())
     }
 
     /// The variables that give git an identity, if it has none.
-    pub fn stand_in(&self) -> &'static [(&'static str, &'static str)] {
-        let knows = |who| self.git(&["var", who]).run().is_ok();
+    pub fn fallback_identity(&self) -> &'static [(&'static str, &'static str)] {
+        let knows = |who| self.git("var", &[who]).run().is_ok();
         match knows("GIT_AUTHOR_IDENT") && knows("GIT_COMMITTER_IDENT") {
             true => &[],
-            false => &STAND_IN,
+            false => &FALLBACK_IDENTITY,
         }
     }
 
     /// Every worktree, the main one first.
     pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let list = || self.git(&["worktree", "list", "--porcelain", "-z"]).bytes();
+        let list = || self.git("worktree list --porcelain -z", &[]).bytes();
         // git fails if it reads a worktree's files in the instant that another git writes them.
         let mut checkouts = parse_checkouts(&list().or_else(|_| list())?);
         if let Some(main) = checkouts.first_mut() {
-            main.path = self.root.clone();
+            (main.path, main.is_main) = (self.root.clone(), true);
         }
         Ok(checkouts)
     }
@@ -151,11 +151,8 @@ impl Repo {
         if rules.lines().any(|line| line == rule) {
             return Ok(());
         }
-        let gap = if rules.is_empty() || rules.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        };
+        let is_mid_line = !rules.is_empty() && !rules.ends_with('\n');
+        let gap = if is_mid_line { "\n" } else { "" };
         let append = || {
             fs::create_dir_all(self.common.join("info"))?;
             let mut file = fs::File::options().append(true).create(true).open(&path)?;
@@ -166,18 +163,7 @@ impl Repo {
 }
 
 fn too_old() -> crate::model::Error {
-    trouble("this git is too old for tasks").with_hint("install git 2.38 or later")
-}
-
-/// The git directory of the checkout whose top is `dir`. Unlike git, this never looks further up.
-pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {
-    let entry = dir.join(".git");
-    if entry.is_dir() {
-        return entry.canonicalize().ok();
-    }
-    let link = fs::read(entry).ok()?;
-    let target = link.strip_prefix(b"gitdir: ")?.trim_ascii_end();
-    dir.join(as_path(target)).canonicalize().ok()
+    git_error("this git is too old for tasks").with_hint("install git 2.38 or later")
 }
 
 fn parse_checkouts(listing: &[u8]) -> Vec<Checkout> {
@@ -212,7 +198,7 @@ mod tests {
                 "worktree /bare\0bare\0\0worktree {path}\0HEAD 12\0branch refs/heads/{branch}\0locked\0\0"
             );
             let bare = Checkout { path: "/bare".into(), ..Checkout::default() };
-            let linked = Checkout { path: path.into(), head: Some("12".into()), branch: Some(branch) };
+            let linked = Checkout { path: path.into(), head: Some("12".into()), branch: Some(branch), is_main: false };
             prop_assert_eq!(parse_checkouts(listing.as_bytes()), [bare, linked]);
         }
     }

@@ -1,40 +1,29 @@
 //! Running the user's `--setup` or `--test`.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
 
 use super::ShowProgress;
-use super::child::{self, Tether};
-use super::failure::Attempt;
+use super::child::{self, Watchdog};
+use super::failure::{TaskFailure, TaskResult};
 use super::store::Task;
 use crate::core::{Output, never};
 use crate::model::{Error, ErrorKind, Hint, Size, Span};
-use crate::sys;
-use crate::sys::{Lock, private_file};
-use crate::task::TaskFailure;
+use crate::sys::{self, Lock, private_file};
 use crate::text::{Excerpt, Limits, Renderer};
 
-/// More than most test suites need, and an end to one that hangs.
+/// Longer than most test suites take, but a hung one does not block its base for ever.
 pub const DEFAULT_TIMEOUT: Span = Span::seconds(1800);
 /// Both ends of a failure's output, as `run` gives them.
-const SHOWN: Limits = Limits {
+const SHOWN_OUTPUT: Limits = Limits {
     head: Some(50),
     tail: 200,
     bytes: 64 << 10,
 };
-
-/// A shell command that a task must pass.
-pub struct UserScript<'a> {
-    /// `setup` or `test`.
-    pub role: &'static str,
-    pub command: &'a str,
-    pub timeout: Option<Span>,
-    pub progress: ShowProgress<'a>,
-}
 
 impl Task<'_> {
     /// The file with both streams of the last script in this role.
@@ -43,57 +32,57 @@ impl Task<'_> {
     }
 
     /// The variables that tell a script or an agent which task it is in.
-    pub fn variables(&self) -> [(&'static str, String); 3] {
-        [
-            ("PAIRMUX_TASK", self.record.branch.clone()),
-            ("PAIRMUX_TASK_BASE", self.record.base.clone()),
-            (
-                "PAIRMUX_TASK_ROOT",
-                self.repo().root.to_string_lossy().into(),
-            ),
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let root = self.repo().root.display().to_string();
+        vec![
+            ("PAIRMUX_TASK".into(), self.record.branch.clone()),
+            ("PAIRMUX_TASK_BASE".into(), self.record.base.clone()),
+            ("PAIRMUX_TASK_ROOT".into(), root),
         ]
     }
-}
 
-impl UserScript<'_> {
-    /// Runs it in the task's worktree. A failure is E_TEST, with the output.
-    pub fn run(&self, task: &Task<'_>, lock: &Lock) -> Attempt<()> {
-        let (role, log) = (self.role, task.script_log(self.role));
-        (self.progress)(format!("pairmux: {role}: {}\n", self.command).as_bytes());
+    /// Runs the shell command `script` in the worktree. `role` is `setup` or `test`. A failure is
+    /// E_TEST, with the output.
+    pub fn run_script(
+        &self,
+        role: &str,
+        script: &str,
+        timeout: Option<Span>,
+        progress: ShowProgress<'_>,
+        lock: &Lock,
+    ) -> TaskResult<()> {
+        let log = self.script_log(role);
+        progress(format!("pairmux: {role}: {script}\n").as_bytes());
         let start = || -> io::Result<_> {
-            // A file, unlike a pipe, keeps nobody waiting for a background job.
+            // The output goes to a file, because a background job would keep a pipe open.
             let _ = std::fs::remove_file(&log);
             let output = private_file().append(true).open(&log)?;
             let mut command = child::command("/bin/sh");
-            command.args(["-c", self.command]).current_dir(task.path());
-            command.env("PWD", task.path()).envs(task.variables());
+            command.args(["-c", script]).current_dir(self.path());
+            command.env("PWD", self.path()).envs(self.variables());
             command.stdout(output.try_clone()?).stderr(output);
-            Ok((
-                Tether::spawn(command, "KILL", lock.share()?)?,
-                File::open(&log)?,
-            ))
+            let spawned = Watchdog::spawn(command, "KILL", lock.share()?)?;
+            Ok((spawned, File::open(&log)?))
         };
         let failed = || format!("cannot run the {role}");
-        let ((mut child, tether), mut output) = start().with_context(failed)?;
-        let mut relay = OutputTee(
-            self.progress,
-            Renderer::new(Size::default(), Excerpt::new(SHOWN)),
-        );
-        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        let deadline = if timeout.0.is_zero() {
-            never()
-        } else {
-            timeout.deadline()
-        };
-        // Only what is there now: a script may print faster than this reads.
-        let mut relay_new = || -> io::Result<u64> {
+        let ((mut child, watchdog), mut output) = start().with_context(failed)?;
+        let mut renderer = Renderer::new(Size::default(), Excerpt::new(SHOWN_OUTPUT));
+        let timeout = timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let deadline = timeout.deadline_unless_zero().unwrap_or_else(never);
+        // It reads only what is there already, because a script may print faster than we read.
+        let mut relay_new = || -> io::Result<()> {
             let unread = output
                 .metadata()?
                 .len()
-                .saturating_sub(io::Seek::stream_position(&mut output)?);
-            io::copy(&mut (&output).take(unread), &mut relay)
+                .saturating_sub(output.stream_position()?);
+            let (mut unread, mut buffer) = ((&output).take(unread), [0; 16 << 10]);
+            while let count @ 1.. = unread.read(&mut buffer)? {
+                progress(&buffer[..count]);
+                renderer.feed(&buffer[..count]);
+            }
+            Ok(())
         };
-        let context = &task.store.context;
+        let context = &self.store.context;
         let status = sys::wait_for_exit(&mut child, deadline, || {
             relay_new().is_ok() && context.check_cancelled().is_ok()
         });
@@ -105,8 +94,8 @@ impl UserScript<'_> {
             status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
         // A set-up may start a server for the agent. A test's leftovers would write to the worktree.
         match (code, role) {
-            (Some(0), "setup") => tether.release(),
-            _ => drop(tether),
+            (Some(0), "setup") => watchdog.release(),
+            _ => drop(watchdog),
         }
         let _ = child.wait();
         let message = match code {
@@ -114,30 +103,10 @@ impl UserScript<'_> {
             Some(code) => format!("the {role} failed with exit code {code}"),
             None => format!("the {role} was stopped after {timeout}, its --timeout"),
         };
-        let output = Output::of_cut(
-            relay.1.finish().finish(),
-            Hint::from("cat").args([&*log.to_string_lossy()]),
-        );
-        let failure = TaskFailure::new(Error::new(ErrorKind::Test, message));
-        Err(Box::new(TaskFailure {
-            output: Some(output),
-            exit_code: code,
-            ..failure
-        }))
-    }
-}
-
-/// Passes output to the person watching and to the reply.
-struct OutputTee<'a>(ShowProgress<'a>, Renderer<Excerpt>);
-
-impl Write for OutputTee<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        (self.0)(bytes);
-        self.1.feed(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        let whole = Hint::from("cat").args([&*log.to_string_lossy()]);
+        let mut failure = Box::<TaskFailure>::from(Error::new(ErrorKind::Test, message));
+        failure.output = Some(Output::of_cut(renderer.finish().finish(), whole));
+        failure.exit_code = code;
+        Err(failure)
     }
 }

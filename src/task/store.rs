@@ -10,14 +10,14 @@ use anyhow::Context as _;
 
 use super::record::{Record, Stage};
 use super::repo::{Repo, WORKTREES};
-use super::{name, some_of};
+use super::{name, short_list};
 use crate::core::Context;
 use crate::model::{Error, ErrorKind, Hint, Result, sha256_hex};
 use crate::sys::{Lock, private_dir};
 
 /// Long enough for a git that a killed command left behind to finish.
 const TASK_TIMEOUT: Duration = Duration::from_secs(20);
-/// Many starts may be ahead, each checking out a large tree.
+/// Many other starts may be queued for the layout lock, each checking out a large tree.
 const LAYOUT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The tasks of the caller's repository.
@@ -73,8 +73,15 @@ impl TaskStore {
         self.dir.join("tasks").join(key(branch))
     }
 
-    fn ended_dir(&self, branch: &str, number: usize) -> PathBuf {
-        self.dir.join(format!("ended/{}/{number}", key(branch)))
+    /// The directories for ended tasks of this name, in the order in which they are used.
+    fn ended_dirs(&self, branch: &str) -> impl Iterator<Item = PathBuf> + use<> {
+        let parent = self.dir.join("ended").join(key(branch));
+        (1..).map(move |number: u64| parent.join(number.to_string()))
+    }
+
+    /// An error whose hint is to list the tasks.
+    fn error(&self, kind: ErrorKind, message: &str) -> Error {
+        Error::new(kind, message).with_hint(self.context.hints.command(["task", "ls"]))
     }
 
     pub fn create(&self, record: Record) -> Result<Task<'_>> {
@@ -104,47 +111,39 @@ impl TaskStore {
 
     /// The past tasks of this name, oldest first.
     pub fn ended(&self, branch: &str) -> Result<Vec<Task<'_>>> {
-        let dirs = (1..).map(|number| self.ended_dir(branch, number));
-        let tasks = dirs
-            .take_while(|dir| dir.exists())
-            .map(|dir| self.load(dir));
-        tasks.filter_map(Result::transpose).collect()
+        let dirs = self.ended_dirs(branch).take_while(|dir| dir.exists());
+        dirs.filter_map(|dir| self.load(dir).transpose()).collect()
     }
 
     /// The live task of this name, or else the last that had it.
     pub fn latest(&self, branch: &str) -> Result<Task<'_>> {
-        match self.live(branch)? {
-            Some(task) => Ok(task),
-            None => self
-                .ended(branch)?
-                .pop()
-                .ok_or_else(|| self.no_task(branch)),
-        }
-    }
-
-    fn no_task(&self, branch: &str) -> Error {
-        let names = Vec::from_iter(self.all().0.into_iter().map(|task| task.record.branch));
-        let known = match names.is_empty() {
-            true => "there are none".into(),
-            false => format!("there are: {}", some_of(&names)),
+        let found = match self.live(branch)? {
+            None => self.ended(branch)?.pop(),
+            live => live,
         };
-        Error::new(
-            ErrorKind::NoTerminal,
-            format!("no task is called {branch}; {known}"),
-        )
-        .with_hint(self.context.hints.command(["task", "ls"]))
+        found.ok_or_else(|| {
+            let known = match &self.branches()[..] {
+                [] => "there are none".into(),
+                names => format!("there are: {}", short_list(names)),
+            };
+            let message = format!("no task is called {branch}; {known}");
+            self.error(ErrorKind::NoTerminal, &message)
+        })
     }
 
-    /// A live task, with the sole right to change it.
+    /// The names of the live tasks.
+    pub fn branches(&self) -> Vec<String> {
+        let tasks = self.all().0.into_iter();
+        tasks.map(|task| task.record.branch).collect()
+    }
+
+    /// Locks a live task, which gives the caller the sole right to change it.
     pub fn claim(&self, branch: &str) -> Result<(Task<'_>, Lock)> {
-        self.latest(branch)?;
-        let lock = self.lock_task(branch, TASK_TIMEOUT)?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Busy,
-                format!("another command is at work on {branch}"),
-            )
-            .with_hint(self.context.hints.command(["task", "report", branch]))
-        })?;
+        let report = self.latest(branch)?.hint("report");
+        let Some(lock) = self.lock_task(branch, TASK_TIMEOUT)? else {
+            let message = format!("another command is working on {branch}");
+            return Err(Error::new(ErrorKind::Busy, message).with_hint(report));
+        };
         let task = self.latest(branch)?;
         if task.dir == self.live_dir(branch) {
             return Ok((task, lock));
@@ -155,7 +154,7 @@ impl TaskStore {
             (_, None) => "aborted".into(),
         };
         let message = format!("the task {branch} has already been {fate}");
-        Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")))
+        Err(Error::new(ErrorKind::NoTerminal, message).with_hint(report))
     }
 
     fn lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
@@ -168,20 +167,17 @@ impl TaskStore {
         self.lock(&key(branch), timeout)
     }
 
-    /// The turn to merge into `base`.
+    /// The lock that is held while a task is merged into `base`.
     pub fn lock_base(&self, base: &str, timeout: Duration) -> Result<Option<Lock>> {
         self.lock(&format!("base-{}", key(base)), timeout)
     }
 
-    /// The right to choose names, and to add and remove worktrees, which git cannot do in parallel.
+    /// The lock for choosing names and for adding or removing worktrees, which git cannot do in
+    /// parallel.
     pub fn lock_layout(&self) -> Result<Lock> {
-        self.lock("layout", LAYOUT_TIMEOUT)?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Busy,
-                "other commands are still adding or removing worktrees",
-            )
-            .with_hint(self.context.hints.command(["task", "ls"]))
-        })
+        let message = "other commands are still adding or removing worktrees";
+        let lock = self.lock("layout", LAYOUT_TIMEOUT)?;
+        lock.ok_or_else(|| self.error(ErrorKind::Busy, message))
     }
 
     /// Keeps the output of the last set-up that failed, since its task is gone.
@@ -203,23 +199,24 @@ impl<'a> Task<'a> {
         self.store.worktree_path(&self.record.branch)
     }
 
-    /// Tells this task from all others, also of its name.
+    /// An id that no other task has, even one of the same name.
     pub fn id(&self) -> String {
         let record = &self.record;
         let digest = key(&format!("{} {}", record.branch, record.created_at));
-        format!(
-            "{}-{}",
-            record.created_at.strftime("%Y%m%d-%H%M%S"),
-            &digest[..6]
-        )
+        let time = record.created_at.strftime("%Y%m%d-%H%M%S");
+        format!("{time}-{digest:.6}")
     }
 
     /// `pairmux task VERB BRANCH`
     pub fn hint(&self, verb: &str) -> Hint {
-        self.store
-            .context
-            .hints
-            .command(["task", verb, &self.record.branch])
+        let hints = &self.store.context.hints;
+        hints.command(["task", verb, &self.record.branch])
+    }
+
+    /// `git -C WORKTREE WORDS...`
+    pub fn git_hint<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Hint {
+        let git = Hint::from("git -C").args([&*self.path().to_string_lossy()]);
+        git.args(words)
     }
 
     pub fn warn(&mut self, warning: impl Into<Hint>) {
@@ -235,23 +232,21 @@ impl<'a> Task<'a> {
         self.save()
     }
 
-    /// Frees the name, and keeps the record and the log.
+    /// Moves the task to `ended/`, which frees its name and keeps its record and log.
     pub fn archive(&mut self) -> Result<()> {
         // Killed commands leave their scratch files.
         for stray in entries(&self.dir) {
-            if stray
-                .file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b".tmp"))
-            {
+            let name = stray.file_name().unwrap_or_default();
+            if name.as_encoded_bytes().starts_with(b".tmp") {
                 let _ = fs::remove_dir_all(&stray).or_else(|_| fs::remove_file(&stray));
             }
         }
-        let mut places = (1..).map(|number| self.store.ended_dir(&self.record.branch, number));
-        let place = places.find(|place| !place.exists()).unwrap_or_default();
-        private_dir(place.parent().unwrap_or(&place))?;
-        fs::rename(&self.dir, &place)
+        let mut dirs = self.store.ended_dirs(&self.record.branch);
+        let dir = dirs.find(|dir| !dir.exists()).unwrap_or_default();
+        private_dir(dir.parent().unwrap_or(&dir))?;
+        fs::rename(&self.dir, &dir)
             .with_context(|| format!("cannot move {}", self.dir.display()))?;
-        self.dir = place;
+        self.dir = dir;
         Ok(())
     }
 }

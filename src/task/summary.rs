@@ -1,4 +1,4 @@
-//! What one `git status` says of a worktree. A listing can afford no more for each task.
+//! What a single `git status` says about a worktree, so that a listing runs git once per task.
 
 use super::git::Git;
 use super::repo::head_ref;
@@ -14,19 +14,10 @@ pub struct Summary {
 
 impl Worktree {
     fn status<'a>(&self, left_out: &[String]) -> Git<'a> {
-        let untracked = if left_out.is_empty() {
-            "-unormal"
-        } else {
-            "-uall"
-        };
-        self.git(&[
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules=none",
-            untracked,
-        ])
+        // Files that are left out have to be listed one by one, not as their directory.
+        let untracked = left_out.first().map_or("-unormal", |_| "-uall");
+        let status = "status --porcelain=v2 -z --no-renames --ignore-submodules=none";
+        self.git(status, &[untracked])
     }
 
     /// Whether anything is uncommitted, apart from the untracked files `left_out`.
@@ -34,7 +25,8 @@ impl Worktree {
         Ok(has_changes(&self.status(left_out).names()?, left_out))
     }
 
-    /// The same, with `base` as the upstream of `branch` for this one call, so that git counts too.
+    /// Also counts commits. For this call `base` is made the upstream of `branch`, so that `git
+    /// status` reports how far ahead it is.
     pub fn summary(&self, branch: &str, base: &str, left_out: &[String]) -> Result<Summary> {
         let upstream = [
             (format!("branch.{branch}.remote"), ".".into()),
@@ -59,10 +51,8 @@ fn has_changes(entries: &[String], left_out: &[String]) -> bool {
 
 fn commits(entries: &[String], branch: &str, base: &str) -> Option<(String, u64)> {
     let header = |name: &str| {
-        let mut headers = entries
-            .iter()
-            .filter_map(|entry| entry.strip_prefix("# branch."));
-        headers.find_map(|header| header.strip_prefix(name)?.strip_prefix(' '))
+        let prefix = format!("# branch.{name} ");
+        entries.iter().find_map(|entry| entry.strip_prefix(&prefix))
     };
     // The agent may have switched branches, or pushed and got an upstream of its own.
     if header("head")? != branch || header("upstream")? != base {

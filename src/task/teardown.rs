@@ -1,4 +1,4 @@
-//! Removing a task. Every step is safe to repeat.
+//! Aborting a task, and removing one that is aborted or merged. Every step is safe to repeat.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -7,66 +7,85 @@ use std::{fs, io};
 
 use anyhow::Context as _;
 
-use super::git::trouble;
+use super::git::refuse;
 use super::record::Stage;
 use super::repo::WORKTREES;
-use super::store::Task;
+use super::store::{Task, TaskStore};
 use crate::model::{Hint, Result};
 use crate::sys::Lock;
+
+impl TaskStore {
+    /// Stops the task's agent, saves its work under a ref, and removes it.
+    pub fn abort(&self, branch: &str) -> Result<Task<'_>> {
+        let (mut task, lock) = self.claim(branch)?;
+        let before = task.record.stage;
+        if before == Stage::Creating {
+            task.clear_half_checkout(&lock)?;
+        }
+        if before < Stage::Merging {
+            task.require_removable()?;
+            task.undo_trial_commit(&lock)?;
+            // A `complete` that was killed may have merged it already, and that is not undone.
+            let stage = if task.has_landed()? {
+                Stage::Merging
+            } else {
+                Stage::Aborting
+            };
+            task.enter(stage)?;
+        }
+        if let Err(error) = task.tear_down(&lock) {
+            // Nothing is removed before the work is saved, so until then the task can go on.
+            if task.record.recovery_ref.is_none() {
+                task.enter(before)?;
+            }
+            return Err(error);
+        }
+        Ok(task)
+    }
+}
 
 impl Task<'_> {
     /// Refuses a worktree that its user has locked, or that has another inside it.
     pub fn require_removable(&self) -> Result<()> {
         let path = self.path();
-        let mut others = self
-            .repo()
-            .checkouts()?
-            .into_iter()
-            .map(|checkout| checkout.path);
-        if let Some(inner) =
-            others.find(|other| *other != path && other.starts_with(&path) && other.exists())
-        {
-            return Err(trouble(format!(
-                "the task's worktree holds another, {}",
-                inner.display()
-            ))
-            .with_hint("move or remove that with git worktree, and run the command again"));
+        let checkouts = self.repo().checkouts()?;
+        let mut others = checkouts.into_iter().map(|checkout| checkout.path);
+        let is_inside = |other: &PathBuf| *other != path && other.starts_with(&path);
+        if let Some(inner) = others.find(|other| is_inside(other) && other.exists()) {
+            let message = format!("the task's worktree holds another, {}", inner.display());
+            let hint = "move or remove that with git worktree, and run the command again";
+            return refuse(message, hint);
         }
-        if !self
-            .worktree()?
-            .is_some_and(|worktree| worktree.git_dir.join("locked").exists())
-        {
-            return Ok(());
+        let worktree = self.worktree()?;
+        if worktree.is_some_and(|worktree| worktree.git_dir.join("locked").exists()) {
+            let unlock = Hint::from("git worktree unlock").args([&*path.to_string_lossy()]);
+            return refuse(format!("the worktree {} is locked", path.display()), unlock);
         }
-        let unlock = Hint::from("git worktree unlock").args([&*path.to_string_lossy()]);
-        Err(trouble(format!("the worktree {} is locked", path.display())).with_hint(unlock))
+        Ok(())
     }
 
-    /// Takes a task that is merging or aborting to its end.
+    /// Finishes a task whose stage is `Merging` or `Aborting`.
     pub fn tear_down(&mut self, lock: &Lock) -> Result<()> {
         if !self.record.has_ended() {
             self.record.exit_code = self.activity()?.exit_code;
             self.end_terminal()?;
             self.save_log()?;
-            self.lift_overlay(lock)?;
-            self.rescue(lock)?;
-            let is_merged = self.record.stage == Stage::Merging;
-            if is_merged {
-                self.hand_over_dependants()?;
+            self.remove_overlay(lock)?;
+            self.save_work(lock)?;
+            let mut end = Stage::Aborted;
+            if self.record.stage == Stage::Merging {
+                self.retarget_dependants()?;
+                end = Stage::Merged;
             }
             self.remove_worktree(lock)?;
             self.remove_branch(lock)?;
-            self.enter(if is_merged {
-                Stage::Merged
-            } else {
-                Stage::Aborted
-            })?;
+            self.enter(end)?;
         }
         self.archive()
     }
 
-    /// Tasks that were started from this one go on to its base.
-    fn hand_over_dependants(&mut self) -> Result<()> {
+    /// Gives this task's base to the tasks that were started from its branch.
+    fn retarget_dependants(&mut self) -> Result<()> {
         let (store, base) = (self.store, self.record.base.clone());
         for other in store.all().0 {
             let branch = other.record.branch;
@@ -82,37 +101,24 @@ impl Task<'_> {
         Ok(())
     }
 
-    fn trash(&self) -> PathBuf {
-        self.repo()
-            .root
-            .join(WORKTREES)
-            .join(format!(".removing-{}", self.id()))
-    }
-
     pub fn remove_worktree(&mut self, lock: &Lock) -> Result<()> {
-        let (repo, path, trash) = (self.repo(), self.path(), self.trash());
+        let (repo, path) = (self.repo(), self.path());
+        let top = repo.root.join(WORKTREES);
+        let trash = top.join(format!(".removing-{}", self.id()));
         let layout = self.store.lock_layout()?;
         if path.exists() {
-            // In one step, because half a worktree would pass for work that deletes files.
+            // It is renamed first, because a half-deleted worktree would look like work that
+            // deletes files.
             let moved = remove_all(&trash).and_then(|()| fs::rename(&path, &trash));
             moved.with_context(|| format!("cannot remove {}", path.display()))?;
         }
-        let top = repo.root.join(WORKTREES);
-        // git knows it by its real path, which differs if the folder above is a link.
-        let real = top
-            .canonicalize()
-            .unwrap_or_else(|_| top.clone())
-            .join(&self.record.branch);
-        if repo
-            .checkouts()?
-            .iter()
-            .any(|checkout| checkout.path == real)
-        {
-            // Not `prune`, which would also forget the user's worktrees on unmounted disks.
-            repo.git(&["worktree", "remove", "--force", "--force"])
-                .args([&real])
-                .finishing(lock)
-                .run()?;
+        // git knows it by its real path, which differs if `.worktrees` is a symlink.
+        let real = top.canonicalize().unwrap_or_else(|_| top.clone());
+        let real = real.join(&self.record.branch);
+        if repo.checkouts()?.iter().any(|each| each.path == real) {
+            // `git worktree prune` would also forget the user's worktrees on unmounted disks.
+            let remove = repo.git("worktree remove --force --force", &[]);
+            remove.args([&real]).finishing(lock).run()?;
         }
         for folder in path.ancestors().skip(1).take_while(|folder| *folder != top) {
             let _ = fs::remove_dir(folder);
@@ -134,21 +140,14 @@ impl Task<'_> {
         if repo.tip(&branch)?.is_none() {
             return Ok(());
         }
-        match repo
-            .checkouts()?
-            .iter()
-            .find(|checkout| checkout.branch.as_ref() == Some(&branch))
-        {
-            Some(user) => self.warn(format!(
-                "the branch stays, since {} has it checked out",
-                user.path.display()
-            )),
-            None => repo
-                .git(&["branch", "--delete", "--force", &branch])
-                .finishing(lock)
-                .run()?,
+        let mut checkouts = repo.checkouts()?.into_iter();
+        if let Some(user) = checkouts.find(|each| each.branch.as_ref() == Some(&branch)) {
+            let path = user.path.display();
+            self.warn(format!("the branch stays, since {path} has it checked out"));
+            return Ok(());
         }
-        Ok(())
+        let delete = repo.git("branch --delete --force", &[&branch]);
+        delete.finishing(lock).run()
     }
 }
 

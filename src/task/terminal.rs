@@ -15,15 +15,16 @@ use crate::text::{Excerpt, Limits};
 
 /// Keeps the exit code for after `prune` has deleted the journal.
 const EXIT_FILE: &str = "exit";
-/// What a listing has room for, and how many raw bytes are rendered to find it.
+/// How much of the last line a listing shows.
 const LAST_LINE: Limits = Limits {
     head: None,
     tail: 1,
     bytes: 400,
 };
+/// How many bytes at the end of the log are rendered to find that line.
 const LAST_LINE_WINDOW: u64 = 4 << 10;
 
-/// How a task's agent is getting on.
+/// The status of a task's agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TaskStatus {
@@ -47,12 +48,12 @@ pub struct AgentActivity {
     pub exit_code: Option<i32>,
     pub prompt: Option<Prompt>,
     pub last_line: String,
-    /// It may yet change files without being asked anything new.
-    pub is_at_work: bool,
+    /// The agent may still change files without being given anything new to do.
+    pub is_working: bool,
 }
 
 impl TerminalRef {
-    /// The caller, at the layer that holds the terminal.
+    /// The caller's context, moved to the layer that holds the terminal.
     pub fn layer(&self, caller: &Context) -> Result<Context> {
         let own = &caller.endpoint;
         if own.socket().as_str() == self.socket && own.store.root() == self.state_root {
@@ -69,9 +70,8 @@ impl Task<'_> {
         let Some(address) = &self.record.terminal else {
             return Ok(None);
         };
-        let found = address
-            .layer(&self.store.context)?
-            .find(&address.name.parse()?)?;
+        let layer = address.layer(&self.store.context)?;
+        let found = layer.find(&address.name.parse()?)?;
         Ok(found.filter(|terminal| match &address.token {
             Some(_) => terminal.meta.token == address.token,
             None => terminal.meta.created_at >= address.named_at,
@@ -85,12 +85,10 @@ impl Task<'_> {
             || address.is_some_and(|address| address.token.is_some())
     }
 
-    /// Whether its terminal lives, even where this caller cannot find it.
+    /// Whether its terminal's first process is alive, even if this caller cannot find the terminal.
     fn has_live_leader(&self) -> bool {
         let address = self.record.terminal.as_ref();
-        address
-            .and_then(|address| address.leader)
-            .is_some_and(is_alive)
+        address.is_some_and(|address| address.leader.is_some_and(is_alive))
     }
 
     pub fn activity(&self) -> Result<AgentActivity> {
@@ -104,20 +102,16 @@ impl Task<'_> {
             let observed = pane.observe()?;
             is_live = observed.status != PaneStatus::Dead;
             let is_between_turns = observed.agent_is(Activity::Idle);
-            activity.is_at_work = is_live && !is_between_turns;
-            // An agent's own last line is only its footer.
+            activity.is_working = is_live && !is_between_turns;
             activity.last_line = match observed.agent {
+                // The last line of an agent's screen is only its footer.
                 Some(agent) => {
-                    let said = agent
-                        .reply
-                        .or_else(|| Some(observed.prompt.as_ref()?.text.clone()));
-                    Excerpt::of(&said.unwrap_or_default(), LAST_LINE).text
+                    let question = observed.prompt.as_ref().map(|prompt| prompt.text.clone());
+                    Excerpt::of(&agent.reply.or(question).unwrap_or_default(), LAST_LINE).text
                 }
                 None => {
-                    pane.require_recording()?
-                        .show_last(LAST_LINE_WINDOW, LAST_LINE)?
-                        .cut
-                        .text
+                    let recording = pane.require_recording()?;
+                    recording.show_last(LAST_LINE_WINDOW, LAST_LINE)?.cut.text
                 }
             };
             activity.prompt = observed.prompt;
@@ -126,11 +120,10 @@ impl Task<'_> {
                 let _ = replace(&exit_file, |file| Ok(serde_json::to_writer(file, &code)?));
             }
         } else {
-            activity.is_at_work = self.has_live_leader();
-            is_live |= activity.is_at_work;
-            activity.exit_code = fs::read_to_string(exit_file)
-                .ok()
-                .and_then(|code| code.parse().ok());
+            activity.is_working = self.has_live_leader();
+            is_live |= activity.is_working;
+            let saved = fs::read_to_string(exit_file).unwrap_or_default();
+            activity.exit_code = saved.parse().ok();
         }
         activity.status = match (is_live, &activity.prompt, activity.exit_code) {
             (true, Some(_), _) => TaskStatus::AwaitingInput,
@@ -141,14 +134,9 @@ impl Task<'_> {
         Ok(activity)
     }
 
-    pub fn require_agent_at_rest(&self) -> Result<()> {
+    pub fn require_agent_idle(&self) -> Result<()> {
         let activity = self.activity()?;
-        let Some(address) = self
-            .record
-            .terminal
-            .as_ref()
-            .filter(|_| activity.is_at_work)
-        else {
+        let (Some(address), true) = (&self.record.terminal, activity.is_working) else {
             return Ok(());
         };
         let (state, verb) = match activity.status {
@@ -156,10 +144,8 @@ impl Task<'_> {
             _ => ("is still at work", "wait"),
         };
         let hints = address.layer(&self.store.context)?.hints;
-        let message = format!(
-            "the agent of {} {state}; let it finish, or kill its terminal",
-            self.record.branch
-        );
+        let branch = &self.record.branch;
+        let message = format!("the agent of {branch} {state}; let it finish, or kill its terminal");
         Err(Error::new(ErrorKind::Busy, message).with_hint(hints.command([verb, &address.name])))
     }
 
@@ -167,11 +153,9 @@ impl Task<'_> {
     pub fn end_terminal(&mut self) -> Result<()> {
         let Some(terminal) = self.terminal()? else {
             if self.has_live_leader() {
-                return Err(Error::new(
-                    ErrorKind::Busy,
-                    "the task's terminal is alive, and out of reach from here",
-                )
-                .with_hint("run the command with the TMUX_TMPDIR that the task was started with"));
+                let message = "the task's terminal is alive, and out of reach from here";
+                let hint = "run the command with the TMUX_TMPDIR that the task was started with";
+                return Err(Error::new(ErrorKind::Busy, message).with_hint(hint));
             }
             return Ok(());
         };

@@ -4,11 +4,11 @@ use std::fs;
 
 use anyhow::Context as _;
 
+use super::failure::TaskFailure;
 use super::record::Stage;
 use super::store::Task;
 use crate::model::{Hint, Result};
 use crate::sys::Lock;
-use crate::task::TaskFailure;
 
 impl Task<'_> {
     /// Removes what is left of a `git worktree add` that never finished.
@@ -26,9 +26,7 @@ impl Task<'_> {
     fn is_untouched(&self) -> Result<bool> {
         let is_new = |commit: Option<String>| commit.is_some_and(|id| id != self.record.origin);
         let is_edited = match self.worktree()? {
-            Some(worktree) => {
-                is_new(worktree.head()?) || worktree.is_dirty(&self.record.borrowed)?
-            }
+            Some(worktree) => is_new(worktree.head()?) || worktree.is_dirty(&self.record.copied)?,
             None => false,
         };
         Ok(!is_edited && !is_new(self.repo().tip(&self.record.branch)?))
@@ -46,12 +44,10 @@ impl Task<'_> {
         Ok(fs::remove_dir_all(&self.dir).context("cannot delete the task's record")?)
     }
 
-    /// Removes the task because of `failure`, and says in it what has become of any files.
-    pub fn give_up(&mut self, mut failure: Box<TaskFailure>, lock: &Lock) -> Box<TaskFailure> {
-        if let Some(output) = failure
-            .output
-            .as_mut()
-            .filter(|output| output.cut.omitted_lines + output.cut.omitted_bytes > 0)
+    /// Removes a task whose start has failed, and adds to `failure` where any work was saved.
+    pub fn roll_back(&mut self, mut failure: Box<TaskFailure>, lock: &Lock) -> Box<TaskFailure> {
+        if let Some(output) = &mut failure.output
+            && output.cut.omitted_lines + output.cut.omitted_bytes > 0
         {
             let kept = self.store.failed_setup_log();
             let _ = fs::rename(self.script_log("setup"), &kept);
@@ -68,7 +64,7 @@ impl Task<'_> {
         }
         error
             .hint
-            .get_or_insert("no task was made: put that right, and run the command again".into());
+            .get_or_insert("no task was made: fix that, and run the command again".into());
         failure.recovery_ref.clone_from(&self.record.recovery_ref);
         failure
     }

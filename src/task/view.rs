@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::failure::TaskFailure;
 use super::record::Stage;
 use super::repo::head_ref;
 use super::store::Task;
 use super::summary::Summary;
+use super::terminal::TaskStatus;
 use crate::model::{Hint, Result};
 use crate::status::Prompt;
-use crate::task::{NestedRef, TaskFailure, TaskStatus};
 use crate::text::{one_line, table};
 
 /// The `task` member of a reply. What cannot be known is null.
@@ -30,19 +31,18 @@ pub struct TaskView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Prompt>,
     #[serde(skip)]
-    pub is_at_work: bool,
+    pub is_working: bool,
 }
 
 impl Task<'_> {
-    /// What git cannot tell becomes a warning, so that one broken task hides no other.
+    /// A failure of git is only a warning here, so that one broken task does not hide the others.
     pub fn view(&mut self) -> Result<TaskView> {
         let activity = self.activity()?;
         let summary = self.or_warn(Self::summary);
         let dirty = summary.as_ref().map(|summary| summary.is_dirty);
         let counted = summary.and_then(|summary| summary.commits);
-        let (head, ahead) = counted
-            .or_else(|| self.or_warn(Self::commits).flatten())
-            .unzip();
+        let counted = counted.or_else(|| self.or_warn(Self::commits).flatten());
+        let (head, ahead) = counted.unzip();
         let (record, address) = (&self.record, self.record.terminal.as_ref());
         let view = TaskView {
             branch: record.branch.clone(),
@@ -58,9 +58,9 @@ impl Task<'_> {
             stage: record.stage,
             last_line: activity.last_line,
             prompt: activity.prompt,
-            is_at_work: activity.is_at_work,
+            is_working: activity.is_working,
         };
-        self.warnings.extend(self.unfinished_business());
+        self.warnings.extend(self.resume_hint());
         Ok(view)
     }
 
@@ -68,11 +68,8 @@ impl Task<'_> {
         let answer = ask(self);
         let is_settled = self.record.stage == Stage::Started || self.record.has_ended();
         if let Some(error) = answer.as_ref().err().filter(|_| is_settled) {
-            self.warn(format!(
-                "{}: {}",
-                self.record.branch,
-                one_line(&error.message)
-            ));
+            let message = one_line(&error.message);
+            self.warn(format!("{}: {message}", self.record.branch));
         }
         answer.ok()
     }
@@ -85,8 +82,8 @@ impl Task<'_> {
             None if record.has_ended() => return Ok(None),
             None => (head_ref(&record.base), head_ref(&record.branch)),
         };
-        let list = ["rev-list", "--topo-order", &to, &format!("^{from}"), "--"];
-        let commits = self.repo().git(&list).line()?;
+        let range = [&to, &format!("^{from}"), "--"];
+        let commits = self.repo().git("rev-list --topo-order", &range).line()?;
         let head = match commits.lines().next() {
             Some(newest) => Some(newest.into()),
             None => self.repo().resolve(&to)?,
@@ -96,50 +93,26 @@ impl Task<'_> {
 
     fn summary(&self) -> Result<Summary> {
         let record = &self.record;
-        match record.has_ended() {
-            true => Ok(Summary::default()),
-            false => {
-                self.require_worktree()?
-                    .summary(&record.branch, &record.base, &record.borrowed)
+        if record.has_ended() {
+            return Ok(Summary::default());
+        }
+        let worktree = self.require_worktree()?;
+        worktree.summary(&record.branch, &record.base, &record.copied)
+    }
+
+    /// How to finish a command that was interrupted, if one was.
+    pub fn resume_hint(&self) -> Option<Hint> {
+        let (verb, why) = match self.record.stage {
+            Stage::Merging => ("complete", "it is merged, and not yet removed"),
+            Stage::Aborting => ("abort", "it is not yet removed"),
+            _ => {
+                let advice =
+                    "has not finished starting: run the same task start again, or abort it";
+                let hint = format!("{} {advice}", self.record.branch);
+                return self.record.is_half_started().then(|| hint.into());
             }
-        }
-    }
-
-    /// The command that finishes what another left half done.
-    pub fn unfinished_business(&self) -> Option<Hint> {
-        let (record, branch) = (&self.record, &self.record.branch);
-        match record.stage {
-            Stage::Merging => Some(
-                self.hint("complete")
-                    .because("it is merged, and not yet removed"),
-            ),
-            Stage::Aborting => Some(self.hint("abort").because("it is not yet removed")),
-            _ if record.is_half_started() => Some(
-                format!(
-                    "{branch} has not finished starting: run the same task start again, or abort it"
-                )
-                .into(),
-            ),
-            _ => None,
-        }
-    }
-
-    /// What became of its work, if it has ended.
-    pub fn ending(&self) -> Option<EndedTask> {
-        let record = &self.record;
-        let landing = record
-            .landing
-            .as_ref()
-            .filter(|_| record.stage == Stage::Merged);
-        record.has_ended().then(|| EndedTask {
-            is_merged: landing.is_some(),
-            commit: landing
-                .filter(|landing| landing.commit != landing.onto)
-                .map(|landing| landing.commit.clone()),
-            recovery_ref: record.recovery_ref.clone(),
-            nested_refs: record.nested_refs.clone(),
-            ignored: record.ignored.clone(),
-        })
+        };
+        Some(self.hint(verb).because(why))
     }
 
     /// `failure` with the task added.
@@ -149,19 +122,8 @@ impl Task<'_> {
     }
 }
 
-/// What became of the work of a task that was merged or aborted.
-pub struct EndedTask {
-    pub is_merged: bool,
-    /// The merge, unless the task had nothing new.
-    pub commit: Option<String>,
-    pub recovery_ref: Option<String>,
-    pub nested_refs: Vec<NestedRef>,
-    /// The ignored files that were deleted with its worktree.
-    pub ignored: Vec<String>,
-}
-
 /// Tasks as a table.
-pub fn table_of(views: &[TaskView]) -> Vec<String> {
+pub fn table_of(views: &[TaskView]) -> String {
     let header = [
         "BRANCH",
         "BASE",
@@ -188,8 +150,6 @@ pub fn table_of(views: &[TaskView]) -> Vec<String> {
         ]
     };
     let rows = std::iter::once(header.map(String::from)).chain(views.iter().map(cells));
-    table(rows)
-        .iter()
-        .map(|line| format!("  {}", line.trim_end()))
-        .collect()
+    let indent = |line: &String| format!("  {}", line.trim_end());
+    Vec::from_iter(table(rows).iter().map(indent)).join("\n")
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use super::git::{Git, as_path, fields, git, lossy, trouble};
-use super::repo::git_dir_of;
+use super::git::{Git, as_path, fields, git, git_error, lossy};
 use super::store::Task;
+use crate::core::topology::git_dir_of;
 use crate::model::{Hint, Result};
 
 /// What git leaves in a git directory while each operation waits for its user.
@@ -22,7 +22,7 @@ const OPERATIONS: [(&str, &str); 6] = [
     ("BISECT_START", "a bisection"),
 ];
 
-pub const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
+pub const UNTRACKED: &str = "ls-files -z --others --exclude-standard";
 
 /// A checkout that exists.
 pub struct Worktree {
@@ -30,8 +30,9 @@ pub struct Worktree {
     pub git_dir: PathBuf,
 }
 
-/// An index of our own that matches a worktree's files.
-pub struct Snapshot {
+/// A temporary git index for a worktree, through which we stage files without touching the real
+/// one.
+pub struct TempIndex {
     path: PathBuf,
     scratch: tempfile::TempDir,
 }
@@ -40,38 +41,31 @@ impl Task<'_> {
     /// Its worktree, unless the folder is gone.
     pub fn worktree(&self) -> Result<Option<Worktree>> {
         let path = self.path();
-        if path
-            .symlink_metadata()
-            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
-        {
+        let entry = path.symlink_metadata();
+        if entry.is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
             return Ok(None);
         }
-        // In a folder that has lost its link, git would act on the user's checkout above it.
+        // If the directory has lost its `.git` file, git would act on the user's checkout above it.
         let ours = self.repo().common.join("worktrees");
         let found = Worktree::at(&path).filter(|found| found.git_dir.starts_with(ours));
         found.map(Some).ok_or_else(|| {
             let repair = Hint::from("git worktree repair").args([&*path.to_string_lossy()]);
-            trouble(format!(
-                "{} is not linked to this repository",
-                path.display()
-            ))
-            .with_hint(repair)
+            let message = format!("{} is not linked to this repository", path.display());
+            git_error(message).with_hint(repair)
         })
     }
 
     pub fn require_worktree(&self) -> Result<Worktree> {
         self.worktree()?.ok_or_else(|| {
-            let path = self.path();
-            let place = path.to_string_lossy();
-            trouble(format!("the worktree {} is gone", path.display())).with_hint(
-                Hint::from("git worktree add --force").args([&*place, &self.record.branch]),
-            )
+            let path = self.path().display().to_string();
+            let add = Hint::from("git worktree add --force").args([&*path, &self.record.branch]);
+            git_error(format!("the worktree {path} is gone")).with_hint(add)
         })
     }
 
-    /// All the work in its worktree. `start` is a tree whose files count even if they are ignored.
-    pub fn snapshot(&self, worktree: &Worktree, start: Option<&str>) -> Result<Snapshot> {
-        worktree.snapshot(&self.dir, start, &self.record.borrowed)
+    /// Stages all of the task's work. The files of the tree `start` count even if they are ignored.
+    pub fn stage_all(&self, worktree: &Worktree, start: Option<&str>) -> Result<TempIndex> {
+        worktree.stage_all(&self.dir, start, &self.record.copied)
     }
 }
 
@@ -83,101 +77,96 @@ impl Worktree {
         })
     }
 
-    pub fn git<'a>(&self, arguments: &[&str]) -> Git<'a> {
-        git(&self.path, arguments)
+    pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
+        git(&self.path, fixed, values)
     }
 
     pub fn head(&self) -> Result<Option<String>> {
-        self.git(&["rev-parse", "--quiet", "--verify", "HEAD"])
+        self.git("rev-parse --quiet --verify HEAD", &[])
             .line_if_any()
     }
 
     /// The operation that is waiting to be finished there, if any.
     pub fn operation(&self) -> Option<&'static str> {
-        let found = OPERATIONS
-            .iter()
-            .find(|(file, _)| self.git_dir.join(file).exists());
-        found.map(|(_, operation)| *operation)
+        let exists = |(file, name)| self.git_dir.join::<&str>(file).exists().then_some(name);
+        OPERATIONS.into_iter().find_map(exists)
     }
 
     /// The uncommitted work that a rebase or a merge in progress has set aside.
     pub fn autostashes(&self) -> Vec<String> {
-        let files = [
-            "rebase-merge/autostash",
-            "rebase-apply/autostash",
-            "MERGE_AUTOSTASH",
-        ];
-        let ids = files
-            .iter()
-            .filter_map(|file| fs::read_to_string(self.git_dir.join(file)).ok());
-        ids.map(|id| id.trim().into()).collect()
+        let read = |file: &str| {
+            Some(
+                fs::read_to_string(self.git_dir.join(file))
+                    .ok()?
+                    .trim()
+                    .into(),
+            )
+        };
+        let rebases = ["rebase-merge/autostash", "rebase-apply/autostash"];
+        let files = rebases.into_iter().chain(["MERGE_AUTOSTASH"]);
+        files.filter_map(read).collect()
     }
 
-    /// The ignored files, with a folder of nothing else as one entry.
+    /// The ignored files. A directory that holds nothing else is one entry.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let status = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "-unormal",
-            "--ignored",
-        ];
-        let entries = self.git(&status).names()?;
+        let status = "status --porcelain -z --no-renames -unormal --ignored";
+        let entries = self.git(status, &[]).names()?;
         let ignored = entries.iter().filter_map(|entry| entry.strip_prefix("!! "));
         Ok(ignored.map(String::from).collect())
     }
 
     /// A copy of its index, in a new folder under `scratch`.
-    pub fn staged(&self, scratch: &Path) -> Result<Snapshot> {
-        let copy = || -> io::Result<Snapshot> {
-            let snapshot = Snapshot {
+    pub fn copy_index(&self, scratch: &Path) -> Result<TempIndex> {
+        let copy = || -> io::Result<TempIndex> {
+            let staged = TempIndex {
                 path: self.path.clone(),
                 scratch: tempfile::tempdir_in(scratch)?,
             };
             let mut index = match File::open(self.git_dir.join("index")) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(snapshot),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(staged),
                 opened => opened?,
             };
-            let mut copy = File::create(snapshot.file("index"))?;
+            let mut copy = File::create(staged.file("index"))?;
             io::copy(&mut index, &mut copy)?;
-            // By the index's own time git knows which files may have changed unnoticed.
+            // git compares files with the index's own mtime to find those that changed just after
+            // it was written.
             copy.set_modified(index.metadata()?.modified()?)?;
-            Ok(snapshot)
+            Ok(staged)
         };
         Ok(copy().with_context(|| format!("cannot copy the index of {}", self.path.display()))?)
     }
 
-    /// Its tracked and new files as they are now, less the untracked ones `left_out`.
-    pub fn snapshot(
+    /// Stages its tracked and new files as they are now, except for the untracked ones in
+    /// `left_out`.
+    pub fn stage_all(
         &self,
         scratch: &Path,
         start: Option<&str>,
         left_out: &[String],
-    ) -> Result<Snapshot> {
-        let snapshot = self.staged(scratch)?;
+    ) -> Result<TempIndex> {
+        let staged = self.copy_index(scratch)?;
         if let Some(tree) = start {
-            snapshot.git(&["read-tree", "--reset", tree]).run()?;
+            staged.git("read-tree --reset", &[tree]).run()?;
         }
-        snapshot.stop_assuming()?;
-        snapshot.git(&["add", "--update", "--sparse"]).run()?;
+        staged.clear_index_flags()?;
+        staged.git("add --update --sparse", &[]).run()?;
         let left_out: HashSet<_> = left_out.iter().collect();
         let mut new = Vec::new();
-        for path in fields(&snapshot.git(&UNTRACKED).bytes()?) {
+        for path in fields(&staged.git(UNTRACKED, &[]).bytes()?) {
             self.expand(path, &mut new)?;
         }
         new.retain(|path| !left_out.contains(&lossy(path)));
-        snapshot.update(&["--add", "--remove"], new.iter().map(Vec::as_slice))?;
-        Ok(snapshot)
+        staged.update(&["--add", "--remove"], new.iter().map(Vec::as_slice))?;
+        Ok(staged)
     }
 
-    /// What an index can hold of an untracked entry. One with a final slash is a repository: git
-    /// records its commit, and if it has none yet, its files have to do.
+    /// Adds the paths to stage for an untracked entry. An entry with a final slash is a repository:
+    /// git records its commit, or if it has none yet, we stage its files.
     fn expand(&self, entry: &[u8], paths: &mut Vec<Vec<u8>>) -> Result<()> {
         let folder = entry.strip_suffix(b"/");
         match folder.and_then(|folder| Self::at(&self.path.join(as_path(folder)))) {
             Some(nested) if nested.head()?.is_none() => {
-                for inner in fields(&nested.git(&UNTRACKED).args(["--cached"]).bytes()?) {
+                for inner in fields(&nested.git(UNTRACKED, &[]).args(["--cached"]).bytes()?) {
                     self.expand(&[entry, inner].concat(), paths)?;
                 }
             }
@@ -187,19 +176,19 @@ impl Worktree {
     }
 }
 
-impl Snapshot {
-    /// A scratch file that goes when the snapshot does.
+impl TempIndex {
+    /// A scratch file that goes when the index does.
     pub fn file(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
     }
 
     /// git in the worktree, with this index.
-    pub fn git<'a>(&self, arguments: &[&str]) -> Git<'a> {
-        git(&self.path, arguments).envs([("GIT_INDEX_FILE", self.file("index"))])
+    pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
+        git(&self.path, fixed, values).envs([("GIT_INDEX_FILE", self.file("index"))])
     }
 
     pub fn tree(&self) -> Result<String> {
-        self.git(&["write-tree"]).line()
+        self.git("write-tree", &[]).line()
     }
 
     /// Gives `entries` to `git update-index FLAGS`.
@@ -213,22 +202,19 @@ impl Snapshot {
             return Ok(());
         }
         let stdin = (!flags.contains(&"--index-info")).then_some("--stdin");
-        self.git(&["update-index", "-z"])
-            .args(flags)
-            .args(stdin)
-            .input(input)
-            .run()
+        let update = self.git("update-index -z", flags).args(stdin);
+        update.input(input).run()
     }
 
-    /// Makes git look at files that it was told to assume unchanged, since their edits are work too.
-    fn stop_assuming(&self) -> Result<()> {
-        let listing = self.git(&["ls-files", "-z", "-v"]).bytes()?;
+    /// Clears assume-unchanged and skip-worktree, since edits to such files are work too.
+    fn clear_index_flags(&self) -> Result<()> {
+        let listing = self.git("ls-files -z -v", &[]).bytes()?;
         let tagged = |tags: &'static [u8]| {
             let entries = fields(&listing).filter(|entry| tags.contains(&entry[0]));
             entries.filter_map(|entry| entry.get(2..))
         };
         self.update(&["--no-assume-unchanged"], tagged(b"hs"))?;
-        // In a sparse checkout the others are absent, and not deleted.
+        // A missing file keeps skip-worktree, or a sparse checkout would seem to have deleted it.
         let is_present = |path: &&[u8]| fs::symlink_metadata(self.path.join(as_path(path))).is_ok();
         self.update(&["--no-skip-worktree"], tagged(b"Ss").filter(is_present))
     }

@@ -9,30 +9,23 @@ use serde::Deserialize;
 
 use crate::commands::args;
 use crate::core::Context;
-use crate::events::{Feed, Finish, Interest, On, Selection, Selectors, WatchSettings};
+use crate::events::{Feed, Finish, Interest, On, Selection, Selectors, Trigger, WatchSettings};
 use crate::model::{Error, Result, Span};
-use crate::status::PaneStatus;
+use crate::status::PaneStatus::{AwaitingInput, Dead, Idle, Running};
 use crate::text::Limits;
 
 const DEFAULT_INTERVAL: Span = Span::seconds(1);
-/// Looks more frequent than this would keep the tmux server from its work.
-const LEAST_INTERVAL: Duration = Duration::from_millis(20);
+/// Polling more often than this would overload the tmux server.
+const MIN_INTERVAL: Duration = Duration::from_millis(20);
 const DEFAULT_LINES: u16 = 50;
 /// The most output in one match, however long its lines are.
 const OUTPUT_BUDGET: usize = 16 << 10;
-const STATUSES: [PaneStatus; 4] = [
-    PaneStatus::Idle,
-    PaneStatus::Running,
-    PaneStatus::AwaitingInput,
-    PaneStatus::Dead,
-];
 
 /// Follow what happens to terminals, as JSON lines; with --wait, return at the first event
 ///
-/// Each change of status is an event, however short; output alone is none. With --on or --pattern,
-/// only matches are. The selectors combine with "and".
+/// Every change of status is an event, however brief; output alone is not. With --on or --pattern,
+/// only matches are reported. The selectors combine with "and".
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Events {
     /// Return one reply at the first event, or after --max of them
     #[arg(long)]
@@ -46,28 +39,19 @@ pub struct Events {
     #[arg(long, value_name = "GLOB")]
     #[serde(default)]
     pub terminal: Vec<String>,
-    /// Only panes of this session, ours or not
-    #[arg(long)]
-    pub session: Option<String>,
-    /// Only panes of this window, ours or not
-    #[arg(long)]
-    pub window: Option<String>,
-    /// Only this pane, ours or not
-    #[arg(long)]
-    pub pane: Option<String>,
-    /// Only panes whose directory is on this git branch, ours or not
-    #[arg(long)]
-    pub branch: Option<String>,
-    /// Only changes that end in one of these, with commas: idle, running, awaiting-input, dead
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selectors: Selectors,
+    /// Only changes to these statuses, separated by commas: idle, running, awaiting-input, dead
     #[arg(long)]
     pub status: Option<String>,
-    /// Report when this holds, also if it does already
+    /// Report when this condition holds, even if it already does
     #[arg(long, value_name = "CONDITION")]
     pub on: Option<On>,
     /// Report new lines of output that match; start it with (?i) to ignore case
     #[arg(long, value_name = "REGEX")]
     pub pattern: Option<String>,
-    /// For completed and attention: the work may have ended before this call began
+    /// With completed or attention: count work that ended before this call began
     #[arg(long)]
     #[serde(default)]
     pub assume_busy: bool,
@@ -80,7 +64,7 @@ pub struct Events {
     /// End after this long [default: never; 10m with --wait]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
-    /// How often to look at panes that are not pairmux terminals [default: 1s]
+    /// How often to poll panes that are not pairmux terminals [default: 1s]
     #[arg(long, value_name = "DURATION")]
     pub interval: Option<Span>,
     /// Send a desktop notification for each event, or run $PAIRMUX_NOTIFY_CMD
@@ -99,71 +83,62 @@ pub struct Events {
     #[arg(long)]
     #[serde(skip)]
     pub no_snapshot: bool,
-    /// End when the process that started this one has
+    /// End when the parent process exits
     #[arg(long)]
     #[serde(skip)]
     pub exit_with_parent: bool,
 }
 
 impl Events {
-    /// Checks the request, and starts to watch all that it selects but the one at the path `spared`.
-    pub fn feed(&self, context: &Context, finish: Finish, spared: Option<&str>) -> Result<Feed> {
+    /// Checks the request, and starts to watch everything that it selects except the path
+    /// `excluded`.
+    pub fn feed(&self, context: &Context, finish: Finish, excluded: Option<&str>) -> Result<Feed> {
         let pattern = args::pattern(self.pattern.as_deref(), || {
             context.hints.command(["events", "--pattern"])
         })?;
         let interest = self.interest(finish)?;
-        let selectors = Selectors {
-            names: self.terminal.clone(),
-            spared: spared.map(Into::into),
-            tree: self.tree,
-            session: self.session.clone(),
-            window: self.window.clone(),
-            pane: self.pane.clone(),
-            branch: self.branch.clone(),
-        };
         let settings = WatchSettings {
-            selection: Selection::new(context, &selectors)?,
+            selection: Selection::new(
+                context,
+                &self.terminal,
+                &self.selectors,
+                self.tree,
+                excluded,
+            )?,
             pattern,
-            interval: self
-                .interval
-                .unwrap_or(DEFAULT_INTERVAL)
-                .0
-                .max(LEAST_INTERVAL),
+            interval: MIN_INTERVAL.max(self.interval.unwrap_or(DEFAULT_INTERVAL).0),
             output: Limits::tail(self.lines.unwrap_or(DEFAULT_LINES).into(), OUTPUT_BUDGET),
         };
-        Feed::start(context, settings, interest)
+        Feed::start(context, settings, interest, self.assume_busy)
     }
 
     fn interest(&self, finish: Finish) -> Result<Interest> {
         let on = self.on.or(self.pattern.as_ref().map(|_| On::Text));
-        if (on == Some(On::Text)) != self.pattern.is_some() {
-            return Err(Error::usage("--on text and --pattern go together"));
+        let conflict = if (on == Some(On::Text)) != self.pattern.is_some() {
+            "--on text and --pattern go together"
         } else if self.assume_busy && !matches!(on, Some(On::Completed | On::Attention)) {
-            return Err(Error::usage(
-                "--assume-busy goes with --on completed or --on attention",
-            ));
+            "--assume-busy goes with --on completed or --on attention"
         } else if on.is_some() && self.status.is_some() {
-            return Err(Error::usage(
-                "--status filters changes, so it excludes --on and --pattern",
-            ));
-        }
+            "--status filters changes, so it excludes --on and --pattern"
+        } else {
+            return match on {
+                Some(on) => Ok(Interest::Matches(Trigger::new(on, finish))),
+                None => self.statuses(),
+            };
+        };
+        Err(Error::usage(conflict))
+    }
+
+    fn statuses(&self) -> Result<Interest> {
         let status = |word: &str| {
-            let found = STATUSES
-                .into_iter()
-                .find(|status| status.to_string() == word.trim());
+            let mut all = [Idle, Running, AwaitingInput, Dead].into_iter();
+            let found = all.find(|status| status.to_string() == word.trim());
             found.ok_or_else(|| {
                 Error::bad_args(format!("{word:?} is not a status"))
                     .with_hint("the statuses are idle, running, awaiting-input and dead")
             })
         };
         let words = self.status.iter().flat_map(|list| list.split(','));
-        Ok(match on {
-            Some(on) => Interest::Matches {
-                on,
-                finish,
-                assume_busy: self.assume_busy,
-            },
-            None => Interest::Changes(words.map(status).collect::<Result<_>>()?),
-        })
+        Ok(Interest::Changes(words.map(status).collect::<Result<_>>()?))
     }
 }

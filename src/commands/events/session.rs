@@ -1,8 +1,9 @@
-//! One call of `events` from start to end, in its two forms.
+//! Running `events`, either as a stream or as a wait that returns one reply.
 
 use std::fmt::Write;
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::process::parent_id;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -47,14 +48,15 @@ impl Body for EventsReply {
     }
 }
 
-/// What a call still wants of its feed.
-struct Quota {
+/// The conditions that end a call before its timeout.
+struct StopRule {
+    /// With `--exit-with-parent`, the parent's pid at the start.
     parent: Option<u32>,
-    /// How many more events.
+    /// How many more events are wanted.
     wanted: usize,
 }
 
-impl Quota {
+impl StopRule {
     fn take(&mut self, feed: &mut Feed) -> Vec<PaneEvent> {
         let mut events = feed.take_events();
         events.truncate(self.wanted);
@@ -66,10 +68,8 @@ impl Quota {
     fn check(&self, feed: &Feed, callbacks: &Callbacks) -> Check<Option<EndReason>> {
         match self.parent {
             _ if self.wanted == 0 => Check::Holds(Some(EndReason::Max)),
-            _ if feed.is_hopeless() => Check::Holds(Some(EndReason::Dead)),
-            Some(was) if was != std::os::unix::process::parent_id() => {
-                Check::Holds(Some(EndReason::ParentExited))
-            }
+            _ if feed.is_exhausted() => Check::Holds(Some(EndReason::Dead)),
+            Some(was) if was != parent_id() => Check::Holds(Some(EndReason::ParentExited)),
             _ if feed.watcher.is_interrupted => Check::Holds(None),
             None if !callbacks.is_busy() => Check::on_change(),
             _ => Check::again_in(TICK),
@@ -77,51 +77,41 @@ impl Quota {
     }
 }
 
-/// As a request it always waits.
+/// Through MCP, `events` always waits; only the command line streams.
 impl Request for Events {
     type Body = EventsReply;
 
     fn execute(self, context: &Context) -> Result<Reply<EventsReply>> {
         let deadline = self.timeout.unwrap_or(DEFAULT_WAIT).deadline();
-        let (mut feed, mut callbacks, mut quota) = self.start(context)?;
-        let (mut events, is_counted) = (Vec::new(), quota.wanted != usize::MAX);
+        let (mut feed, mut callbacks, mut stop) = self.start(context)?;
+        let (mut events, is_counted) = (Vec::new(), stop.wanted != usize::MAX);
         let ending = follow(&mut feed, deadline, |feed| {
-            events.extend(quota.take(feed));
+            events.extend(stop.take(feed));
             Ok(match is_counted || events.is_empty() {
-                true => quota.check(feed, &callbacks),
+                true => stop.check(feed, &callbacks),
                 false => Check::Holds(Some(EndReason::Max)),
             })
         })?;
-        let is_match = events
-            .first()
-            .is_some_and(|event| matches!(event.body, EventBody::Matched { .. }));
+        let is_match = |event: &PaneEvent| matches!(event.body, EventBody::Matched { .. });
         let (status, advice) = match ending.unwrap_or(Some(EndReason::Timeout)) {
-            Some(EndReason::Max) => (
-                if is_match {
-                    Status::Matched
-                } else {
-                    Status::Changed
-                },
-                None,
-            ),
-            Some(EndReason::Dead) => (
-                Status::Dead,
-                Some("everything that was selected has ended".into()),
-            ),
-            Some(EndReason::Timeout) => (
-                Status::Timeout,
-                Some(
-                    context
-                        .hints
-                        .command(["ls"])
-                        .args(self.tree.then_some("--tree")),
-                ),
-            ),
+            Some(EndReason::Max) if events.iter().any(is_match) => (Status::Matched, None),
+            Some(EndReason::Max) => (Status::Changed, None),
+            Some(EndReason::Dead) => {
+                let advice = "everything that was selected has ended";
+                (Status::Dead, Some(advice.into()))
+            }
+            Some(EndReason::Timeout) => {
+                let ls = context.hints.command(["ls"]);
+                (
+                    Status::Timeout,
+                    Some(ls.args(self.tree.then_some("--tree"))),
+                )
+            }
             Some(EndReason::ParentExited) | None => (Status::Interrupted, None),
         };
-        (1..)
-            .zip(&events)
-            .for_each(|(number, event)| callbacks.call(number, event));
+        for (number, event) in (1..).zip(&events) {
+            callbacks.call(number, event);
+        }
         let results = callbacks.finish(|| context.check_cancelled().is_err());
         let body = EventsReply {
             events,
@@ -129,19 +119,15 @@ impl Request for Events {
         };
         if let Some(failed) = results.iter().find(|result| result.is_fatal()) {
             let hint = "the events did happen, and are in this reply; correct the command before the next call";
-            return Ok(Reply::failed(
-                Error::new(ErrorKind::Callback, failed).with_hint(hint),
-                body,
-            ));
+            let error = Error::new(ErrorKind::Callback, failed).with_hint(hint);
+            return Ok(Reply::failed(error, body));
         }
-        let lost = results
-            .iter()
-            .filter(|result| !result.ok)
-            .map(|result| result.to_string().into());
+        let lost = results.iter().filter(|result| !result.ok);
+        let lost = lost.map(|result| result.to_string().into());
         Ok(Reply::new(status, body).with_next(lost).with_next(advice))
     }
 
-    /// A stream is JSON lines whatever `--json` says, and a signal ends it without a word.
+    /// A stream is JSON lines even without `--json`, and a signal ends it without an `end` event.
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
         match self.wait {
             true => Ok(self.execute(&call.interruptible()?)?.into()),
@@ -151,38 +137,26 @@ impl Request for Events {
 }
 
 impl Events {
-    fn start(&self, context: &Context) -> Result<(Feed, Callbacks, Quota)> {
-        let quota = Quota {
-            parent: self
-                .exit_with_parent
-                .then(std::os::unix::process::parent_id),
-            wanted: self
-                .max
-                .filter(|max| *max > 0)
-                .map_or(usize::MAX, |max| max as usize),
+    fn start(&self, context: &Context) -> Result<(Feed, Callbacks, StopRule)> {
+        let max = self.max.filter(|max| *max > 0);
+        let stop = StopRule {
+            parent: self.exit_with_parent.then(parent_id),
+            wanted: max.map_or(usize::MAX, |max| max as usize),
         };
         let feed = self.feed(context, Finish::Together, None)?;
-        let timeout = self.exec_timeout.unwrap_or(DEFAULT_EXEC_TIMEOUT).0;
-        Ok((
-            feed,
-            Callbacks::start(CallbackPlan {
-                exec: self.exec.clone(),
-                notify: self.notify,
-                timeout,
-            })?,
-            quota,
-        ))
+        let plan = CallbackPlan {
+            exec: self.exec.clone(),
+            notify: self.notify,
+            timeout: self.exec_timeout.unwrap_or(DEFAULT_EXEC_TIMEOUT).0,
+        };
+        Ok((feed, Callbacks::start(plan)?, stop))
     }
 
     /// Prints each event until there is a reason to end, or the stream's reader has gone. Returns
     /// whether every event was written and every command succeeded.
     fn stream(&self, call: &Call<'_>) -> Result<bool> {
-        // A stream's timeout of 0 means none.
-        let deadline = self
-            .timeout
-            .filter(|span| !span.0.is_zero())
-            .map_or_else(never, Span::deadline);
-        let (mut feed, mut callbacks, mut quota) = self.start(call.context)?;
+        let deadline = self.timeout.and_then(Span::deadline_unless_zero);
+        let (mut feed, mut callbacks, mut stop) = self.start(call.context)?;
         feed.watcher.reader = io::stdout().as_fd().try_clone_to_owned().ok();
         let mut out = Stream {
             print: call.print,
@@ -193,27 +167,23 @@ impl Events {
         if !self.no_snapshot {
             out.write(&feed.snapshot());
         }
-        let ending = follow(&mut feed, deadline, |feed| {
-            for event in quota.take(feed) {
+        let ending = follow(&mut feed, deadline.unwrap_or_else(never), |feed| {
+            for event in stop.take(feed) {
                 out.write(&event);
                 callbacks.call(out.seq, &event);
             }
             out.write_failures(callbacks.take());
-            Ok(if out.written.is_ok() {
-                quota.check(feed, &callbacks)
-            } else {
-                Check::Holds(None)
+            Ok(match out.written {
+                Ok(()) => stop.check(feed, &callbacks),
+                Err(_) => Check::Holds(None),
             })
         })?;
         out.write_failures(callbacks.finish(|| false));
         if let Some(reason) = ending.unwrap_or(Some(EndReason::Timeout)) {
             out.write(&PaneEvent::now(EventBody::End { reason }));
         }
-        Ok(!out.has_failed_callback
-            && out
-                .written
-                .err()
-                .is_none_or(|error| error.kind() == io::ErrorKind::BrokenPipe))
+        let is_closed = |error: io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+        Ok(!out.has_failed_callback && out.written.err().is_none_or(is_closed))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::core::{Context, adopt};
 use crate::model::{Name, ObjectKind, Result};
 use crate::reply::{Body, PaneName, PaneState, Plain, Reply, Status, TurnReply};
 
-/// Make a pairmux terminal of a pane, so that run, wait, log and events work on it
+/// Turn a pane into a pairmux terminal, so that run, wait, log and events work on it
 ///
 /// The pane stays where it is. It gets a recorder, and its shell gets pairmux's hooks.
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -49,17 +49,13 @@ impl Request for Adopt {
 
     fn execute(self, context: &Context) -> Result<Reply<AdoptReply>> {
         let name: Name = self.name.parse()?;
-        let (server, object) = context.tmux_object(
-            &self.pane,
-            Some(ObjectKind::Pane),
-            self.generation.as_deref(),
-        )?;
+        let generation = self.generation.as_deref();
+        let (server, object) =
+            context.tmux_object(&self.pane, Some(ObjectKind::Pane), generation)?;
         let mut pane = adopt(&server, server.only_pane(&object)?, &name)?;
         let observed = pane.observe()?;
-        let reply = Reply {
-            status: Status::Created,
-            ..Reply::observed(&pane, observed)?
-        };
+        let mut reply = Reply::observed(&pane, observed)?;
+        reply.status = Status::Created;
         let topology = Topology::of(&server.context, &server.settled()?)?;
         Ok(reply.map(|TurnReply { name, state, .. }| AdoptReply {
             name,

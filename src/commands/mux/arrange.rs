@@ -3,13 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::changed;
 use super::names::{checked_name, name_warning};
+use super::{TopologyReply, topology_reply};
 use crate::commands::Request;
-use crate::commands::mux::TopologyReply;
 use crate::core::Context;
 use crate::model::{Error, ObjectKind, Result, TmuxObject};
-use crate::reply::{Reply, Status};
+use crate::reply::Reply;
 use crate::tmux::layout::Cell;
 use crate::tmux::{Script, ServerSnapshot};
 
@@ -46,30 +45,26 @@ impl Request for Rename {
             context.tmux_object(&self.target, None, self.generation.as_deref())?;
         if target.kind == ObjectKind::Pane {
             let window = server.find(&target.id, Some(ObjectKind::Window))?;
-            let hint = context.hints.command([
-                "mux",
-                "rename",
-                &server.context.label(&window.id),
-                &self.name,
-            ]);
-            return Err(Error::bad_args(format!(
-                "{} is a pane, and only sessions and windows are renamed",
-                self.target
-            ))
-            .with_hint(hint.because("its window")));
+            let window = server.context.label(&window.id);
+            let hint = context
+                .hints
+                .command(["mux", "rename", &window, &self.name]);
+            let pane = self.target;
+            let message = format!("{pane} is a pane, and only sessions and windows are renamed");
+            return Err(Error::bad_args(message).with_hint(hint.because("its window")));
         }
         let script = Script::of([&format!("rename-{}", target.kind), "-t", &target.id, "--"]);
         server.apply(script.args([checked_name(&self.name, target.kind)?]))?;
         let snapshot = server.settled()?;
-        Ok(changed(&server, Status::Ok, &snapshot)?
+        Ok(topology_reply(&server, &snapshot)?
             .with_next(name_warning(&snapshot, &target, &self.name)))
     }
 }
 
 /// Resize a pane or a window
 ///
-/// A pane that is alone in its window takes the window along. A window that was resized keeps its
-/// size, whoever attaches.
+/// Resizing a window's only pane resizes the window. A resized window keeps its size, whoever
+/// attaches.
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Resize {
@@ -100,39 +95,30 @@ impl Request for Resize {
         let window = server.find(&named.id, Some(ObjectKind::Window))?;
         let is_shared = named.kind == ObjectKind::Pane && server.panes_in(&window).len() > 1;
         let target = if is_shared { named } else { window };
-        let extents = [("-x", self.width), ("-y", self.height)];
-        let flags = extents
-            .into_iter()
-            .filter_map(|(flag, extent)| Some(format!("{flag}{}", extent?)));
-        server.apply(
-            Script::of([&format!("resize-{}", target.kind), "-t", &target.id]).args(flags),
-        )?;
+        let flag = |flag, extent: Option<u16>| Some(format!("{flag}{}", extent?));
+        let flags = [flag("-x", self.width), flag("-y", self.height)];
+        let resize = Script::of([&format!("resize-{}", target.kind), "-t", &target.id]);
+        server.apply(resize.args(flags.into_iter().flatten()))?;
         let snapshot = server.settled()?;
         let differs =
             |wanted: Option<u16>, got| wanted.is_some_and(|wanted| u32::from(wanted) != got);
         let short = size_of(&snapshot, &target)
             .filter(|(width, height)| differs(self.width, *width) || differs(self.height, *height))
             .map(|(width, height)| {
-                format!(
-                    "{} is {width}x{height}: its layout has no room for that size",
-                    target.id
-                )
-                .into()
+                let id = &target.id;
+                format!("{id} is {width}x{height}: its layout has no room for that size").into()
             });
-        Ok(changed(&server, Status::Ok, &snapshot)?.with_next(short))
+        Ok(topology_reply(&server, &snapshot)?.with_next(short))
     }
 }
 
 fn size_of(snapshot: &ServerSnapshot, target: &TmuxObject) -> Option<(u32, u32)> {
     let info = snapshot.panes.iter().find(|info| info.is_in(target))?;
-    match target.kind {
-        ObjectKind::Pane => Some((info.width.into(), info.height.into())),
-        _ => info
-            .layout
-            .parse()
-            .ok()
-            .map(|root: Cell| (root.width, root.height)),
+    if target.kind == ObjectKind::Pane {
+        return Some((info.width.into(), info.height.into()));
     }
+    let root: Cell = info.layout.parse().ok()?;
+    Some((root.width, root.height))
 }
 
 /// Give the focus to a pane or a window, or show a session to whoever is attached
@@ -161,11 +147,10 @@ impl Request for Select {
                 is_watched.then(|| Script::of(["switch-client", "-E", "-t", &id]))
             }
         };
-        let unseen = script
-            .is_none()
-            .then(|| "nobody is attached, so there was no view to move".into());
-        script.map(|script| server.apply(script)).transpose()?;
-        Ok(changed(&server, Status::Ok, &server.settled()?)?.with_next(unseen))
+        let applied = script.map(|script| server.apply(script)).transpose()?;
+        let warning = "nobody is attached, so there was no view to move";
+        let unseen = applied.is_none().then(|| warning.into());
+        Ok(topology_reply(&server, &server.settled()?)?.with_next(unseen))
     }
 }
 
@@ -187,41 +172,30 @@ impl Request for Layout {
     type Body = TopologyReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TopologyReply>> {
-        let (server, window) = context.tmux_object(
-            &self.window,
-            Some(ObjectKind::Window),
-            self.generation.as_deref(),
-        )?;
+        let (kind, generation) = (Some(ObjectKind::Window), self.generation.as_deref());
+        let (server, window) = context.tmux_object(&self.window, kind, generation)?;
         let layout = match PRESETS.contains(&self.layout.as_str()) {
             true => self.layout,
             false => classic(&self.layout, server.panes_in(&window).len())?,
         };
         server.apply(Script::of(["select-layout", "-t", &window.id, &layout]))?;
-        changed(&server, Status::Ok, &server.settled()?)
+        topology_reply(&server, &server.settled()?)
     }
 }
 
-/// A layout string as every tmux takes it, for a window of so many panes.
+/// Converts a layout string to the classic form, which every tmux accepts, and checks that it has
+/// room for `panes` panes.
 fn classic(text: &str, panes: usize) -> Result<String> {
     let refuse = |why: String| {
-        let hint = format!(
-            "give a window's layout from `mux ls --json`, or one of: {}",
-            PRESETS[..5].join(", ")
-        );
+        let presets = PRESETS[..5].join(", ");
+        let hint = format!("give a window's layout from `mux ls --json`, or one of: {presets}");
         Error::bad_args(format!("the layout cannot be used: {why}")).with_hint(hint)
     };
-    let root = text
-        .parse::<Cell>()
-        .map_err(|invalid| refuse(invalid.to_string()))?;
+    let root = (text.parse::<Cell>()).map_err(|invalid| refuse(invalid.to_string()))?;
     let leaves = root.leaves();
-    if leaves.iter().any(|cell| cell.floating) {
-        Err(refuse("it has floating panes".into()))
-    } else if leaves.len() < panes {
-        Err(refuse(format!(
-            "it has {} cell(s) for {panes} panes",
-            leaves.len()
-        )))
-    } else {
-        Ok(root.to_classic())
+    match leaves.len() {
+        _ if leaves.iter().any(|cell| cell.floating) => Err(refuse("it has floating panes".into())),
+        cells if cells < panes => Err(refuse(format!("it has {cells} cell(s) for {panes} panes"))),
+        _ => Ok(root.to_classic()),
     }
 }

@@ -60,55 +60,43 @@ impl Request for MuxCapture {
             context.tmux_object(&self.target, None, self.generation.as_deref())?;
         let count = self.lines.map_or(DEFAULT_LINES, |count| count as usize);
         let infos = server.panes_in(&target);
-        let mut screens = self.read(&server, &infos, count + 1)?;
-        // Wrapped rows make fewer lines, and the first may be only the end of one.
+        let form = match self.ansi {
+            true => Capture::Styled,
+            false => Capture::Lines,
+        };
+        let mut screens = lines_of(&server, &infos, form(count + 1))?;
+        // Wrapped rows join into fewer lines, and the first may be only the end of a line. If that
+        // leaves too few, the whole scrollback is read.
         let is_short = |info: &&PaneInfo| {
-            info.history > count + 1
-                && screens
-                    .get(&info.pane)
-                    .is_some_and(|lines| lines.len() <= count)
+            let lines = screens.get(&info.pane);
+            info.history > count + 1 && lines.is_some_and(|lines| lines.len() <= count)
         };
         let short: Vec<_> = infos.iter().copied().filter(is_short).collect();
-        screens.extend(self.read(&server, &short, Capture::ALL)?);
+        screens.extend(lines_of(&server, &short, form(Capture::ALL))?);
         let budget = args::budget(self.max_bytes) / infos.len().max(1);
-        let (mut texts, mut cut_lines, mut cut_bytes) = (BTreeMap::new(), 0, 0);
-        let mut parts = Vec::new();
+        let (mut texts, mut parts, mut cut) = (BTreeMap::new(), Vec::new(), Cut::default());
         for (pane, lines) in infos
             .iter()
             .filter_map(|info| screens.get_key_value(&info.pane))
         {
             let mut text = lines[lines.len().saturating_sub(count)..].join("\n");
             if text.len() > budget {
-                let cut = Excerpt::of(&text, Limits::tail(count, budget));
-                (cut_lines, cut_bytes) =
-                    (cut_lines + cut.omitted_lines, cut_bytes + cut.omitted_bytes);
-                text = cut.text;
+                let kept = Excerpt::of(&text, Limits::tail(count, budget));
+                cut.omitted_lines += kept.omitted_lines;
+                cut.omitted_bytes += kept.omitted_bytes;
+                text = kept.text;
             }
-            parts.push(if infos.len() > 1 {
-                format!("==> {pane} <==\n{text}")
-            } else {
-                text.clone()
-            });
+            parts.extend((infos.len() > 1).then(|| format!("==> {pane} <==")));
+            parts.push(text.clone());
             texts.insert(pane.to_string(), text);
         }
         if texts.is_empty() {
             return Err(server.missing(&self.target, None));
         }
         let (label, count) = (server.context.label(&target.id), count.to_string());
-        let whole = context.hints.command([
-            "mux",
-            "capture",
-            &label,
-            "--lines",
-            &count,
-            "--max-bytes",
-            "0",
-        ]);
-        let cut = Cut {
-            text: parts.join("\n"),
-            omitted_lines: cut_lines,
-            omitted_bytes: cut_bytes,
-        };
+        let whole = context.hints.command(["mux", "capture", &label]);
+        let whole = whole.args(["--lines", &count, "--max-bytes", "0"]);
+        cut.text = parts.join("\n");
         let body = CaptureReply {
             text: Output::of_cut(cut, whole.args(self.ansi.then_some("--ansi"))).into(),
             panes: (target.kind != ObjectKind::Pane).then_some(texts),
@@ -118,22 +106,7 @@ impl Request for MuxCapture {
     }
 }
 
-impl MuxCapture {
-    fn read(
-        &self,
-        server: &Server,
-        infos: &[&PaneInfo],
-        rows: usize,
-    ) -> Result<BTreeMap<PaneId, Vec<String>>> {
-        let form = if self.ansi {
-            Capture::Styled
-        } else {
-            Capture::Lines
-        };
-        lines_of(server, infos, form(rows))
-    }
-}
-
+/// The lines of each pane. There are none if tmux has restarted since `server` was read.
 pub fn lines_of(
     server: &Server,
     infos: &[&PaneInfo],
@@ -144,11 +117,8 @@ pub fn lines_of(
     }
     let captures = Vec::from_iter(infos.iter().map(|info| (info.pane.clone(), capture)));
     let snapshot = server.context.endpoint.tmux.snapshot(&captures)?;
-    let screens = snapshot
-        .screens
-        .into_iter()
-        .filter(|_| snapshot.generation == server.snapshot.generation);
-    Ok(screens
-        .map(|((id, _), text)| (id, screen_lines(&text)))
-        .collect())
+    let is_same_server = snapshot.generation == server.snapshot.generation;
+    let screens = snapshot.screens.into_iter().filter(|_| is_same_server);
+    let lines = screens.map(|((id, _), text)| (id, screen_lines(&text)));
+    Ok(lines.collect())
 }

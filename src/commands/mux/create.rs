@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::names::checked_name;
-use super::start::PaneStart;
+use super::start::{CreatedReply, PaneStart};
 use crate::commands::Request;
-use crate::commands::mux::CreatedReply;
 use crate::core::{Context, Server};
 use crate::model::{ObjectKind, Result, Size, Text};
 use crate::reply::Reply;
@@ -42,18 +41,15 @@ impl Request for NewSession {
     type Body = CreatedReply;
 
     fn execute(self, context: &Context) -> Result<Reply<CreatedReply>> {
-        let (columns, rows) = self
-            .size
-            .map_or(DETACHED_SIZE, |size| (size.columns(), size.rows()));
+        let size = self.size.map(|size| (size.columns(), size.rows()));
+        let (columns, rows) = size.unwrap_or(DETACHED_SIZE);
         let script = Script::of([
             "new-session",
-            "-x",
-            &columns.to_string(),
-            "-y",
-            &rows.to_string(),
+            &format!("-x{columns}"),
+            &format!("-y{rows}"),
             "-s",
-        ])
-        .args([checked_name(&self.name, ObjectKind::Session)?]);
+        ]);
+        let script = script.args([checked_name(&self.name, ObjectKind::Session)?]);
         let mut start = PaneStart::new(self.cwd.as_deref(), self.command)?;
         start.size = Some((columns, rows));
         let server = Server::open(context, self.generation.as_deref())?;
@@ -85,17 +81,11 @@ impl Request for NewWindow {
     type Body = CreatedReply;
 
     fn execute(self, context: &Context) -> Result<Reply<CreatedReply>> {
-        let name = self
-            .name
-            .as_deref()
-            .map(|name| checked_name(name, ObjectKind::Window))
-            .transpose()?;
+        let checked = |name| checked_name(name, ObjectKind::Window);
+        let name = self.name.as_deref().map(checked).transpose()?;
         let start = PaneStart::new(self.cwd.as_deref(), self.command)?;
-        let (server, session) = context.tmux_object(
-            &self.session,
-            Some(ObjectKind::Session),
-            self.generation.as_deref(),
-        )?;
+        let (kind, generation) = (Some(ObjectKind::Session), self.generation.as_deref());
+        let (server, session) = context.tmux_object(&self.session, kind, generation)?;
         let script = Script::of(["new-window", "-t", &format!("{}:", session.id)])
             .args(name.into_iter().flat_map(|name| ["-n".into(), name]));
         start.open(&server, script, ObjectKind::Window, self.name.as_deref())
@@ -128,11 +118,8 @@ impl Request for Split {
 
     fn execute(self, context: &Context) -> Result<Reply<CreatedReply>> {
         let start = PaneStart::new(self.cwd.as_deref(), self.command)?;
-        let (server, pane) = context.tmux_object(
-            &self.pane,
-            Some(ObjectKind::Pane),
-            self.generation.as_deref(),
-        )?;
+        let generation = self.generation.as_deref();
+        let (server, pane) = context.tmux_object(&self.pane, Some(ObjectKind::Pane), generation)?;
         let side = if self.right { "-h" } else { "-v" };
         let script = Script::of(["split-window", side, "-t", &pane.id]);
         start.open(&server, script, ObjectKind::Pane, None)

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{changed, with_id};
-use crate::commands::mux::{TopologyReply, WithId};
+use super::{TopologyReply, WithId, topology_reply, with_id};
 use crate::commands::{Call, Printed, Request};
 use crate::core::{Caller, Context, kill_terminals};
 use crate::model::{Error, ErrorKind, ObjectKind, Result};
@@ -34,54 +33,41 @@ impl Request for MuxKill {
     fn execute(self, context: &Context) -> Result<Reply<WithId<TopologyReply>>> {
         let (server, target) =
             context.tmux_object(&self.target, None, self.generation.as_deref())?;
-        // A window outlives a session for as long as another session has it.
-        let is_spared = |pane: &PaneInfo| {
+        // A window that is also linked into another session survives this one.
+        let survives = |pane: &PaneInfo| {
             let mut infos = server.snapshot.panes.iter();
             target.kind == ObjectKind::Session
                 && infos.any(|p| p.pane == pane.pane && !p.is_in(&target))
         };
-        let mut doomed = server.panes_in(&target);
-        doomed.retain(|info| !is_spared(info));
-        let terminals = Vec::from_iter(
-            doomed
-                .iter()
-                .filter_map(|info| server.context.recorded(info.terminal.as_ref()?)),
-        );
-        let again = context
-            .hints
-            .command(["mux", "kill", &server.context.label(&target.id)]);
-        let caller = Caller::from_environment();
-        let is_own = caller.is_in(&server.snapshot);
-        if let Some(own) = doomed
-            .iter()
-            .find(|info| is_own(info))
-            .filter(|_| !self.force)
-        {
-            return Err(Error::new(
-                ErrorKind::Scope,
-                format!("you run in {}, which would end too", own.pane),
-            )
-            .with_hint(again.args(["--force"]).because("if you do mean to")));
-        }
-        if !terminals.is_empty() && !self.force {
-            caller.guard_scope(context, &server.context, again)?;
+        let mut ending = server.panes_in(&target);
+        ending.retain(|info| !survives(info));
+        let names = ending.iter().filter_map(|info| info.terminal.as_ref());
+        let terminals = Vec::from_iter(names.filter_map(|name| server.context.recorded(name)));
+        if !self.force {
+            let label = server.context.label(&target.id);
+            let again = context.hints.command(["mux", "kill", &label]);
+            let caller = Caller::from_environment();
+            let is_own = caller.is_in(&server.snapshot);
+            if let Some(own) = ending.iter().find(|info| is_own(info)) {
+                let message = format!("you run in {}, which would end too", own.pane);
+                let hint = again.args(["--force"]).because("if you do mean to");
+                return Err(Error::new(ErrorKind::Scope, message).with_hint(hint));
+            } else if !terminals.is_empty() {
+                caller.guard_scope(context, &server.context, again)?;
+            }
         }
         if !terminals.is_empty() {
             kill_terminals(&server.context, &terminals)?;
         }
-        match server.apply(Script::of([
-            &format!("kill-{}", target.kind),
-            "-t",
-            &target.id,
-        ])) {
-            // It went with its terminals, or took the server along.
+        let kill = format!("kill-{}", target.kind);
+        match server.apply(Script::of([&kill, "-t", &target.id])) {
+            // Killing its terminals has closed it already, or the server has exited with it.
             Err(error) if error.kind == ErrorKind::NoTerminal => {}
             outcome => drop(outcome?),
         }
-        Ok(with_id(
-            changed(&server, Status::Killed, &server.settled()?)?,
-            target.id,
-        ))
+        let mut reply = topology_reply(&server, &server.settled()?)?;
+        reply.status = Status::Killed;
+        Ok(with_id(reply, target.id))
     }
 
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {

@@ -3,12 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::changed;
+use super::{TopologyReply, topology_reply};
 use crate::commands::Request;
-use crate::commands::mux::TopologyReply;
 use crate::core::{Context, Server};
 use crate::model::Result;
-use crate::reply::{Reply, Status};
+use crate::reply::Reply;
 
 /// List the server's sessions, windows and panes, with what each pane is doing
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -27,6 +26,6 @@ impl Request for MuxLs {
         let is_bare =
             server.snapshot.panes.is_empty() && context.endpoint.socket().as_str() != "default";
         let own = is_bare.then(|| "pairmux --socket default mux ls   # your own tmux".into());
-        Ok(changed(&server, Status::Ok, &server.snapshot)?.with_next(own))
+        Ok(topology_reply(&server, &server.snapshot)?.with_next(own))
     }
 }

@@ -1,7 +1,7 @@
 //! `mux`: any session, window or pane of a tmux server, whoever opened it.
 //!
-//! A change runs only on the server that its target was found on, takes no focus unless it is
-//! `select`, and answers with the topology once that has settled.
+//! A change runs only on the server on which its target was found, and only `select` moves the
+//! focus. The reply is the topology once that has stopped changing.
 
 mod adopt;
 mod arrange;
@@ -72,18 +72,10 @@ fn with_id<B>(reply: Reply<B>, id: impl ToString) -> Reply<WithId<B>> {
     })
 }
 
-/// The reply to a change, after which the server is as in `snapshot`.
-fn changed(
-    server: &Server,
-    status: Status,
-    snapshot: &ServerSnapshot,
-) -> Result<Reply<TopologyReply>> {
-    Ok(Reply::new(
-        status,
-        TopologyReply {
-            topology: Topology::of(&server.context, snapshot)?,
-        },
-    ))
+/// A reply with the topology of `snapshot`.
+fn topology_reply(server: &Server, snapshot: &ServerSnapshot) -> Result<Reply<TopologyReply>> {
+    let topology = Topology::of(&server.context, snapshot)?;
+    Ok(Reply::new(Status::Ok, TopologyReply { topology }))
 }
 
 /// The live pane that `address` means, and its id.

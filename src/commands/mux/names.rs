@@ -8,7 +8,8 @@ use crate::tmux::{Script, ServerSnapshot};
 /// Far more than a status line shows, and well within tmux's limit for one call.
 const MAX_NAME: usize = 1000;
 
-/// A name for a session or a window as tmux's argument, if tmux would keep it and we could find it.
+/// A session's or a window's name, escaped for tmux. A name is refused if tmux would change it, or
+/// if it could not be used as an address.
 pub fn checked_name(name: &str, kind: ObjectKind) -> Result<OsString> {
     let is_id = name
         .strip_prefix(['$', '@', '%'])
@@ -24,13 +25,11 @@ pub fn checked_name(name: &str, kind: ObjectKind) -> Result<OsString> {
     } else {
         return Ok(Script::literal(name.as_bytes(), b"#"));
     };
-    Err(
-        Error::bad_args(format!("that is no name for a {kind}: {fault}"))
-            .with_hint("choose another name"),
-    )
+    let message = format!("that is not a valid name for a {kind}: {fault}");
+    Err(Error::bad_args(message).with_hint("choose another name"))
 }
 
-/// Says so if tmux has stored another name than the one that it was given.
+/// A warning if tmux has stored a different name from the one that it was given.
 pub fn name_warning(snapshot: &ServerSnapshot, target: &TmuxObject, wanted: &str) -> Option<Hint> {
     let info = snapshot.panes.iter().find(|info| info.is_in(target))?;
     let actual = match target.kind {

@@ -1,7 +1,5 @@
 //! `mux search`: a pattern in every pane.
 
-use std::fmt::Write;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +9,9 @@ use crate::core::{Context, Server};
 use crate::model::{Error, Name, PaneId, Result};
 use crate::reply::{Body, Plain, Reply, Status};
 use crate::text::one_line;
-use crate::tmux::Capture;
+use crate::tmux::{Capture, PaneInfo};
 
-/// Of each pane's matching lines, the last so many are returned.
+/// How many of each pane's last matching lines are returned.
 const DEFAULT_MATCHES: usize = 50;
 /// Of a matching line, this many bytes around the match are returned.
 const MAX_MATCH: usize = 1000;
@@ -70,43 +68,30 @@ impl Request for MuxSearch {
         let pattern = args::pattern(source, || context.hints.command(["mux", "search"]))?;
         let pattern = pattern.ok_or_else(|| Error::usage("the pattern is empty"))?;
         let generation = self.generation.as_deref();
-        let (server, within) = match &self.target {
-            Some(target) => context
-                .tmux_object(target, None, generation)
-                .map(|(server, object)| (server, Some(object)))?,
+        let find = |target| context.tmux_object(target, None, generation);
+        let (server, within) = match self.target.as_deref().map(find).transpose()? {
+            Some((server, object)) => (server, Some(object)),
             None => (Server::open(context, generation)?, None),
         };
-        let infos = server
-            .snapshot
-            .distinct_panes(|info| within.as_ref().is_none_or(|target| info.is_in(target)));
+        let is_within = |info: &PaneInfo| within.iter().all(|target| info.is_in(target));
+        let infos = server.snapshot.distinct_panes(is_within);
         let mut reply = SearchReply::default();
         // A few at a time, so that memory does not grow with the number of panes.
         for batch in infos.chunks(16) {
             let screens = lines_of(&server, batch, Capture::Lines(Capture::ALL))?;
             for info in batch {
                 let around = |line: &String| Some(around(line, pattern.find(line)?.start()));
-                let mut lines = Vec::from_iter(
-                    screens
-                        .get(&info.pane)
-                        .into_iter()
-                        .flatten()
-                        .filter_map(around),
-                );
+                let screen = screens.get(&info.pane).into_iter().flatten();
+                let mut lines = Vec::from_iter(screen.filter_map(around));
                 let count = lines.len();
                 lines.drain(..count.saturating_sub(self.max.unwrap_or(DEFAULT_MATCHES)));
                 if count == 0 {
                     continue;
                 }
                 let (session, window) = (one_line(&info.session_name), one_line(&info.window_name));
-                let _ = writeln!(
-                    reply.summary,
-                    "{} ({session}:{window}): {} of {count} line(s)",
-                    info.pane,
-                    lines.len()
-                );
-                reply
-                    .summary
-                    .extend(lines.iter().map(|line| format!("  {line}\n")));
+                let (pane, kept, summary) = (&info.pane, lines.len(), &mut reply.summary);
+                *summary += &format!("{pane} ({session}:{window}): {kept} of {count} line(s)\n");
+                summary.extend(lines.iter().map(|line| format!("  {line}\n")));
                 reply.matches.push(PaneMatches {
                     pane: info.pane.clone(),
                     window: info.window_id.clone(),
@@ -131,10 +116,5 @@ fn around(line: &str, at: usize) -> String {
     let start = line.floor_char_boundary(at.saturating_sub(MAX_MATCH / 4));
     let end = line.floor_char_boundary(start + MAX_MATCH);
     let gap = |is_cut| if is_cut { "…" } else { "" };
-    format!(
-        "{}{}{}",
-        gap(start > 0),
-        &line[start..end],
-        gap(end < line.len())
-    )
+    [gap(start > 0), &line[start..end], gap(end < line.len())].concat()
 }

@@ -1,4 +1,4 @@
-//! Starting a pane, and waiting until tmux describes it as it will stay.
+//! Starting a pane, and waiting until its command, directory and name have stopped changing.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -17,7 +17,7 @@ use crate::status::PaneStatus;
 use crate::sys::find_program;
 use crate::tmux::Script;
 
-/// With a long directory and a name, this is what one call to tmux has room for.
+/// The longest command that fits in one call to tmux beside a long directory and a name.
 const MAX_COMMAND: usize = 8 << 10;
 /// How long a shell's start-up files may take before the reply shows it as running.
 const SHELL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -53,21 +53,14 @@ pub struct PaneStart {
 impl PaneStart {
     pub fn new(cwd: Option<&Path>, command: Option<Text>) -> Result<Self> {
         let dir = starting_directory(cwd)?;
-        let command = command
-            .map(|Text(bytes)| bytes)
-            .filter(|bytes| !bytes.is_empty());
-        if command
-            .as_ref()
-            .is_some_and(|bytes| bytes.contains(&0) || bytes.len() > MAX_COMMAND)
-        {
-            return Err(
-                Error::bad_args("the command holds a NUL byte, or is longer than 8 KiB")
-                    .with_hint("save it in a file, and run that"),
-            );
+        let Text(command) = command.unwrap_or_default();
+        if command.contains(&0) || command.len() > MAX_COMMAND {
+            let error = Error::bad_args("the command holds a NUL byte, or is longer than 8 KiB");
+            return Err(error.with_hint("save it in a file, and run that"));
         }
         Ok(Self {
             dir,
-            command: command.map(in_place).map(OsString::from_vec),
+            command: (!command.is_empty()).then(|| OsString::from_vec(with_exec(command))),
             size: None,
         })
     }
@@ -80,25 +73,18 @@ impl PaneStart {
         kind: ObjectKind,
         name: Option<&str>,
     ) -> Result<Reply<CreatedReply>> {
-        let program = self
-            .command
-            .iter()
-            .flat_map(|command| ["--".into(), "/bin/sh".into(), "-c".into(), command.clone()]);
-        let script = script
-            .printing_ids()
-            .args(["-d", "-c"])
-            .args([Script::literal(self.dir.as_os_str().as_bytes(), b"#")])
-            .args(program);
+        let dir = Script::literal(self.dir.as_os_str().as_bytes(), b"#");
+        let mut script = script.printing_ids().args(["-d", "-c"]).args([dir]);
+        if let Some(command) = self.command.clone() {
+            script = script.args(["--", "/bin/sh", "-c"]).args([command]);
+        }
         if kind != ObjectKind::Pane {
             refuse_manual_sizes(server)?;
         }
         let printed = server.apply(script)?;
         let (session, window, pane) = Script::created_ids(&printed).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Tmux,
-                format!("tmux reported no pane: {}", printed.trim()),
-            )
-            .with_hint(server.list_hint())
+            let message = format!("tmux reported no pane: {}", printed.trim());
+            Error::new(ErrorKind::Tmux, message).with_hint(server.list_hint())
         })?;
         let server = Server::open(&server.context, None)?;
         match self.size.map(|size| fit(&server, &pane, size)) {
@@ -119,9 +105,8 @@ impl PaneStart {
             None => Some(format!("{pane} has closed already: its program ended at once").into()),
             Some(_) => name.and_then(|name| name_warning(&snapshot, &target, name)),
         };
-        let topology = Topology::of(&server.context, &snapshot)?;
         let body = CreatedReply {
-            topology,
+            topology: Topology::of(&server.context, &snapshot)?,
             id: target.id,
             pane,
             kind,
@@ -129,31 +114,28 @@ impl PaneStart {
         Ok(Reply::new(Status::Created, body).with_next(warning))
     }
 
-    /// Waits for a shell's first prompt, or for a program to get going. At first, either shows as
-    /// `tmux`.
+    /// Waits for a shell's first prompt, or for a program to start. Until the pane's process calls
+    /// exec, tmux reports its command as `tmux`.
     fn await_program(&self, server: &Server, pane: &PaneId) -> Result<()> {
         let Some(info) = server.snapshot.pane(pane) else {
             return Ok(());
         };
-        let (began, mut pane) = (
-            Instant::now(),
-            Pane::foreign(&server.context, &server.snapshot, info),
-        );
+        let began = Instant::now();
+        let mut pane = Pane::foreign(&server.context, &server.snapshot, info);
         follow(&mut pane, began + SHELL_TIMEOUT, |pane| {
             let info = pane.info().cloned().unwrap_or_default();
             let is_ready = match pane.observe()?.status {
                 PaneStatus::Dead => true,
                 _ if info.command.starts_with("tmux") || info.cwd.is_empty() => false,
                 PaneStatus::Running if self.command.is_some() => {
-                    let is_calm = info.command != "sh" && !pane.probe(false).job.working;
-                    is_calm || began.elapsed() >= PROGRAM_TIMEOUT
+                    let has_started = info.command != "sh" && !pane.probe(false).job.working;
+                    has_started || began.elapsed() >= PROGRAM_TIMEOUT
                 }
                 status => status != PaneStatus::Running,
             };
-            Ok(if is_ready {
-                Check::Holds(())
-            } else {
-                Check::on_change()
+            Ok(match is_ready {
+                true => Check::Holds(()),
+                false => Check::on_change(),
             })
         })?;
         Ok(())
@@ -166,14 +148,10 @@ fn await_name(server: &Server, pane: &PaneId) -> Result<()> {
     if !tmux.is_rename_due(pane) {
         return Ok(());
     }
-    // tmux looks at the name again after output, or when this option is set. It ends as it was.
+    // tmux only updates the name after output, or when this option is set, so we set and unset it.
     let set = ["set-option", "-w", "-t", pane.as_str()];
-    let _ = server.apply(
-        Script::of(set)
-            .args(["automatic-rename", "on"])
-            .then(set)
-            .args(["-u", "automatic-rename"]),
-    );
+    let script = Script::of(set).args(["automatic-rename", "on"]);
+    let _ = server.apply(script.then(set).args(["-u", "automatic-rename"]));
     let began = Instant::now();
     follow(&mut &server.context, began + NAME_TIMEOUT, |_| {
         Ok(match tmux.is_rename_due(pane) {
@@ -184,28 +162,23 @@ fn await_name(server: &Server, pane: &PaneId) -> Result<()> {
     Ok(())
 }
 
-/// Lets a lone program take the place of the `sh` that starts it, so that the pane goes by its name.
-fn in_place(command: Vec<u8>) -> Vec<u8> {
-    let is_lone = !command.iter().any(|byte| b";&|()\n".contains(byte));
-    let program = str::from_utf8(&command)
-        .ok()
-        .and_then(|text| text.split_whitespace().next());
-    match is_lone && program.is_some_and(|word| !word.contains('=') && find_program(word).is_some())
-    {
+/// Puts `exec` before a simple command, so that tmux reports the program's name and not `sh`.
+fn with_exec(command: Vec<u8>) -> Vec<u8> {
+    let is_simple = !command.iter().any(|byte| b";&|()\n".contains(byte));
+    let mut words = str::from_utf8(&command)
+        .unwrap_or_default()
+        .split_whitespace();
+    let is_program = |word: &str| !word.contains('=') && find_program(word).is_some();
+    match is_simple && words.next().is_some_and(is_program) {
         true => [b"exec ", &command[..]].concat(),
         false => command,
     }
 }
 
-/// With this option set for every window, a new one crashes tmux and takes every pane along.
+/// If window-size is manual globally, creating a window crashes tmux with all of its panes.
 fn refuse_manual_sizes(server: &Server) -> Result<()> {
-    let is_up = !server.snapshot.panes.is_empty();
-    if !is_up
-        || server
-            .apply(Script::of(["show-options", "-gwv", "window-size"]))?
-            .trim()
-            != "manual"
-    {
+    let show = Script::of(["show-options", "-gwv", "window-size"]);
+    if server.snapshot.panes.is_empty() || server.apply(show)?.trim() != "manual" {
         return Ok(());
     }
     let message =
@@ -217,17 +190,10 @@ fn refuse_manual_sizes(server: &Server) -> Result<()> {
 
 /// tmux 3.2 gives a detached session the size of the client that made it, whatever it was told.
 fn fit(server: &Server, pane: &PaneId, (columns, rows): (usize, usize)) -> Result<()> {
-    let Some(info) = server.snapshot.pane(pane) else {
-        return Ok(());
-    };
-    if !info.layout.contains(&format!(",{columns}x{rows},")) {
-        let resize = Script::of([
-            "resize-window",
-            "-t",
-            pane.as_str(),
-            &format!("-x{columns}"),
-            &format!("-y{rows}"),
-        ]);
+    let info = server.snapshot.pane(pane);
+    if info.is_some_and(|info| !info.layout.contains(&format!(",{columns}x{rows},"))) {
+        let resize = Script::of(["resize-window", "-t", pane.as_str()]);
+        let resize = resize.args([format!("-x{columns}"), format!("-y{rows}")]);
         // Resizing pins the size, which whoever attaches would not expect.
         server.apply(resize.then(["set-option", "-wu", "-t", pane.as_str(), "window-size"]))?;
     }

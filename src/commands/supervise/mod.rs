@@ -12,7 +12,7 @@ use self::relay::{Relay, SuperviseReply};
 use crate::commands::events::Events;
 use crate::commands::{Call, Printed, Request};
 use crate::core::{Context, Target, never};
-use crate::events::{Finish, On};
+use crate::events::{Finish, On, Selectors};
 use crate::model::{Error, Result, Span};
 use crate::reply::Reply;
 
@@ -26,7 +26,6 @@ const MAX_GOAL: usize = 16 << 10;
 /// The message quotes the worker's output as data. A shell is never typed into. Without --worker or
 /// a selector, every other terminal is a worker.
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Supervise {
     /// The terminal, or the pane's id, in which the agent runs
     #[arg(long, value_name = "TARGET")]
@@ -39,7 +38,7 @@ pub struct Supervise {
     #[arg(value_name = "WORKER")]
     #[serde(skip)]
     pub more_workers: Vec<String>,
-    /// What the work is for; each handoff says it
+    /// What the work is for; it is included in each handoff
     #[arg(long, value_name = "TEXT")]
     pub goal: Option<String>,
     /// Go on after the first match
@@ -60,32 +59,23 @@ pub struct Supervise {
     #[arg(long, value_name = "GLOB")]
     #[serde(skip)]
     pub terminal: Vec<String>,
-    /// Only panes of this session, ours or not
-    #[arg(long)]
-    pub session: Option<String>,
-    /// Only panes of this window, ours or not
-    #[arg(long)]
-    pub window: Option<String>,
-    /// Only this pane, ours or not
-    #[arg(long)]
-    pub pane: Option<String>,
-    /// Only panes whose directory is on this git branch, ours or not
-    #[arg(long)]
-    pub branch: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selectors: Selectors,
     /// When to hand a worker over [default: attention]
     #[arg(long, value_name = "CONDITION")]
     pub on: Option<On>,
     /// Hand a worker over when a new line of its output matches
     #[arg(long, value_name = "REGEX")]
     pub pattern: Option<String>,
-    /// The work may have ended before this call began
+    /// Count work that ended before this call began
     #[arg(long)]
     #[serde(default)]
     pub assume_busy: bool,
     /// Lines of the worker's output in each handoff [default: 120]
     #[arg(long, value_name = "COUNT")]
     pub lines: Option<u16>,
-    /// How often to look at panes that are not pairmux terminals [default: 1s]
+    /// How often to poll panes that are not pairmux terminals [default: 1s]
     #[arg(long, value_name = "DURATION")]
     pub interval: Option<Span>,
 }
@@ -98,42 +88,30 @@ impl Request for Supervise {
             return Err(Error::bad_args("the goal is longer than 16 KiB")
                 .with_hint("save it in a file, and name that"));
         }
-        let timeout = self
-            .timeout
-            .or((!self.continuous).then_some(DEFAULT_TIMEOUT));
-        let deadline = timeout
-            .filter(|span| !span.0.is_zero())
-            .map_or_else(never, Span::deadline);
+        let default = (!self.continuous).then_some(DEFAULT_TIMEOUT);
+        let timeout = self.timeout.or(default);
+        let deadline = timeout.and_then(Span::deadline_unless_zero);
         let pane = context.target(&self.supervisor)?.open()?;
         let supervisor = pane.require_alive().map(|()| pane.label().to_owned())?;
         let workers = [self.worker, self.more_workers, self.terminal].concat();
-        let mut named = workers
-            .iter()
-            .flat_map(|words| words.split(','))
-            .chain(self.pane.as_deref());
-        if named.any(|worker| {
-            context
-                .target(worker)
-                .and_then(Target::open)
-                .is_ok_and(|pane| pane.label() == supervisor)
-        }) {
-            return Err(
-                Error::bad_args(format!("{supervisor} cannot be its own supervisor"))
-                    .with_hint("name another terminal, in which a coding agent runs"),
-            );
+        let is_supervisor = |worker| {
+            let pane = context.target(worker).and_then(Target::open);
+            pane.is_ok_and(|pane| pane.label() == supervisor)
+        };
+        let named = workers.iter().flat_map(|words| words.split(','));
+        if named
+            .chain(self.selectors.pane.as_deref())
+            .any(is_supervisor)
+        {
+            let error = Error::bad_args(format!("{supervisor} cannot be its own supervisor"));
+            return Err(error.with_hint("name another terminal, in which a coding agent runs"));
         }
-        let on = self.on.unwrap_or(if self.pattern.is_some() {
-            On::Text
-        } else {
-            On::Attention
-        });
+        let implied = self.pattern.as_ref().map_or(On::Attention, |_| On::Text);
+        let on = self.on.unwrap_or(implied);
         let watch = Events {
             tree: self.tree,
             terminal: workers,
-            session: self.session,
-            window: self.window,
-            pane: self.pane,
-            branch: self.branch,
+            selectors: self.selectors,
             on: Some(on),
             pattern: self.pattern,
             assume_busy: self.assume_busy,
@@ -142,10 +120,9 @@ impl Request for Supervise {
             ..Events::default()
         };
         // One worker that has finished needs its next job, however long the others take.
-        let finish = if on == On::Attention {
-            Finish::Separately
-        } else {
-            Finish::Together
+        let finish = match on {
+            On::Attention => Finish::Separately,
+            _ => Finish::Together,
         };
         let mut feed = watch.feed(context, finish, Some(&supervisor))?;
         let relay = Relay {
@@ -154,13 +131,9 @@ impl Request for Supervise {
             goal: self.goal.unwrap_or_default(),
             on,
             continuous: self.continuous,
-            most: self
-                .max_handoffs
-                .filter(|most| *most > 0)
-                .unwrap_or(usize::MAX),
-            deadline,
+            max_handoffs: self.max_handoffs.filter(|max| *max > 0),
         };
-        Ok(relay.run(&mut feed))
+        Ok(relay.run(&mut feed, deadline.unwrap_or_else(never)))
     }
 
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {

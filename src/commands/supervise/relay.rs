@@ -1,4 +1,4 @@
-//! The loop of `supervise`: matches in, handoffs out, and a record of them however it ends.
+//! The loop of `supervise`. It turns matches into handoffs, and reports those however it ends.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -17,9 +17,9 @@ use crate::reply::{Body, Plain, Reply, Status};
 use crate::status::agent::State;
 use crate::status::{PaneStatus, Prompt};
 
-/// How often a supervisor that cannot take a message yet is looked at.
+/// How often to check a supervisor that cannot take a message yet.
 const SUPERVISOR_POLL: Duration = Duration::from_millis(300);
-/// For one `tell` to a supervisor that was ready a moment ago, or is starting.
+/// How long one handoff may take. The supervisor was ready a moment ago, or is starting.
 const TELL_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Relay<'a> {
@@ -28,8 +28,7 @@ pub struct Relay<'a> {
     pub goal: String,
     pub on: On,
     pub continuous: bool,
-    pub most: usize,
-    pub deadline: Instant,
+    pub max_handoffs: Option<usize>,
 }
 
 /// A worker that the supervisor has been told of.
@@ -47,7 +46,7 @@ struct HandoffRecord {
 }
 
 #[derive(Default)]
-struct Ledger {
+struct RelayState {
     handoffs: Vec<HandoffRecord>,
     /// The workers that wait for the supervisor, as they were when they matched.
     pending: VecDeque<EventRow>,
@@ -82,20 +81,18 @@ impl Body for SuperviseReply {
 }
 
 impl Relay<'_> {
-    pub fn run(self, feed: &mut Feed) -> Reply<SuperviseReply> {
-        let mut ledger = Ledger::default();
-        let outcome = self.hand_over(feed, &mut ledger);
-        let pending = Vec::from_iter(ledger.pending.iter().map(|row| row.label().to_owned()));
-        let advice = ledger.obstacle.filter(|_| !pending.is_empty()).map(|why| {
+    pub fn run(self, feed: &mut Feed, deadline: Instant) -> Reply<SuperviseReply> {
+        let mut state = RelayState::default();
+        let outcome = self.hand_over(feed, &mut state, deadline);
+        let pending = Vec::from_iter(state.pending.iter().map(|row| row.label().to_owned()));
+        let advice = state.obstacle.filter(|_| !pending.is_empty()).map(|why| {
             let screen = self.context.hints.command(["screen", &self.supervisor]);
-            screen.after(&format!(
-                "not handed over: {}, since {why}",
-                pending.join(", ")
-            ))
+            let workers = pending.join(", ");
+            screen.after(&format!("not handed over: {workers}, since {why}"))
         });
         let mut body = SuperviseReply {
-            supervisor: AnswerReply::refused(ledger.refused),
-            handoffs: ledger.handoffs,
+            supervisor: AnswerReply::refused(state.refused),
+            handoffs: state.handoffs,
             pending,
         };
         body.supervisor.shown.name.terminal = Some(self.supervisor);
@@ -105,21 +102,28 @@ impl Relay<'_> {
         }
     }
 
-    fn hand_over(&self, feed: &mut Feed, ledger: &mut Ledger) -> Result<Status> {
+    fn hand_over(
+        &self,
+        feed: &mut Feed,
+        state: &mut RelayState,
+        deadline: Instant,
+    ) -> Result<Status> {
         let mut next_try = Instant::now();
-        let status = follow(feed, self.deadline, |feed| {
-            self.listen(feed, ledger);
+        let status = follow(feed, deadline, |feed| {
+            self.queue_matches(feed, state);
             if feed.watcher.is_interrupted {
                 return Ok(Check::Holds(Status::Interrupted));
             }
-            if Instant::now() >= next_try && !self.deliver(ledger)? {
+            if Instant::now() >= next_try && !self.deliver(state)? {
                 next_try = Instant::now() + SUPERVISOR_POLL;
             }
             let is_served =
-                !self.continuous && !ledger.handoffs.is_empty() && ledger.pending.is_empty();
-            Ok(match ledger.pending.is_empty() {
-                _ if is_served || ledger.handoffs.len() >= self.most => Check::Holds(Status::Told),
-                true if feed.is_hopeless() => Check::Holds(Status::Dead),
+                !self.continuous && !state.handoffs.is_empty() && state.pending.is_empty();
+            Ok(match state.pending.is_empty() {
+                _ if is_served || Some(state.handoffs.len()) == self.max_handoffs => {
+                    Check::Holds(Status::Told)
+                }
+                true if feed.is_exhausted() => Check::Holds(Status::Dead),
                 true => Check::on_change(),
                 false => Check::Again(next_try),
             })
@@ -127,37 +131,34 @@ impl Relay<'_> {
         Ok(status.unwrap_or(Status::Timeout))
     }
 
-    /// Queues the workers that match, and drops those that somebody has seen to meanwhile.
-    fn listen(&self, feed: &mut Feed, ledger: &mut Ledger) {
-        let is_closed = !self.continuous && !ledger.handoffs.is_empty();
+    /// Queues the workers that match, and drops the queued ones whose status has changed since.
+    fn queue_matches(&self, feed: &mut Feed, state: &mut RelayState) {
+        let is_closed = !self.continuous && !state.handoffs.is_empty();
         for event in feed.take_events() {
             let EventBody::Matched { matches, .. } = event.body else {
                 continue;
             };
             for row in matches {
-                match ledger
-                    .pending
-                    .iter_mut()
-                    .find(|earlier| earlier.label() == row.label())
-                {
+                let mut queued = state.pending.iter_mut();
+                match queued.find(|earlier| earlier.label() == row.label()) {
                     Some(earlier) => *earlier = row,
                     None if is_closed => {}
-                    None => ledger.pending.push_back(row),
+                    None => state.pending.push_back(row),
                 }
             }
         }
-        let is_passing = matches!(self.on, On::Text | On::Running);
-        let stands = |row: &EventRow| {
-            feed.rows
-                .get(row.label())
-                .is_none_or(|now| now.status == row.status)
-        };
-        ledger.pending.retain(|row| is_passing || stands(row));
+        // These two report something that happened, which stays true whatever follows.
+        if !matches!(self.on, On::Text | On::Running) {
+            state.pending.retain(|row| {
+                let now = feed.rows.get(row.label());
+                now.is_none_or(|now| now.status == row.status)
+            });
+        }
     }
 
     /// Tells the supervisor of the first worker that waits, unless it cannot take a message yet.
-    fn deliver(&self, ledger: &mut Ledger) -> Result<bool> {
-        let Some(row) = ledger.pending.front() else {
+    fn deliver(&self, state: &mut RelayState) -> Result<bool> {
+        let Some(row) = state.pending.front() else {
             return Ok(true);
         };
         // A signal must not leave half a message in the agent's box.
@@ -174,40 +175,37 @@ impl Relay<'_> {
                 State::Dialog => "the supervisor has a dialog open",
                 State::Unknown => screen.reason,
             };
-            ledger.obstacle = Some(why.into());
+            state.obstacle = Some(why.into());
             return Ok(false);
         }
         // The supervisor's own environment leads to another layer.
         let hints = Hints::naming(context.endpoint.socket().clone());
         let message = Message::new(handoff(row, self.on, &self.goal, &hints).as_bytes(), false)?;
         if let Err(failure) = agent.tell(&message, false, Instant::now() + TELL_TIMEOUT) {
-            if !may_pass(&failure) {
-                ledger.refused = failure.refused;
+            if !is_temporary(&failure) {
+                state.refused = failure.refused;
                 return Err(failure.error);
             }
-            ledger.obstacle = Some(failure.error.message);
+            state.obstacle = Some(failure.error.message);
             return Ok(false);
         }
-        ledger
-            .handoffs
-            .extend(ledger.pending.pop_front().map(|row| HandoffRecord {
-                ts: Timestamp::now(),
-                worker: row.label().into(),
-                on: self.on,
-                status: row.status,
-                exit_code: row.exit_code,
-                prompt: row.row.prompt,
-            }));
+        state.handoffs.push(HandoffRecord {
+            ts: Timestamp::now(),
+            worker: row.label().into(),
+            on: self.on,
+            status: row.status,
+            exit_code: row.exit_code,
+            prompt: row.prompt.clone(),
+        });
+        state.pending.pop_front();
         Ok(true)
     }
 }
 
 /// Whether a later try may succeed: nothing was typed, and an agent is there.
-fn may_pass(failure: &AgentFailure) -> bool {
-    let has_agent = failure
-        .refused
-        .as_ref()
-        .is_some_and(|refused| refused.screen.agent.is_some());
+fn is_temporary(failure: &AgentFailure) -> bool {
+    let refused = failure.refused.as_ref();
+    let has_agent = refused.is_some_and(|refused| refused.screen.agent.is_some());
     match failure.error.kind {
         ErrorKind::Busy => true,
         kind => kind == ErrorKind::Unsafe && failure.is_unsent() && has_agent,

@@ -26,15 +26,13 @@ impl Request for TaskAbort {
     fn execute(self, context: &Context) -> Result<Reply<TaskReply>> {
         let store = TaskStore::open(context)?;
         let mut task = store.abort(&self.branch)?;
-        let status = if task.record.stage == Stage::Merged {
-            Status::Merged
-        } else {
-            Status::Aborted
+        let status = match task.record.stage {
+            Stage::Merged => Status::Merged,
+            _ => Status::Aborted,
         };
         let restore = |saved: &String| {
-            Hint::from("git branch")
-                .args([&*self.branch, saved])
-                .because("to get the work back")
+            let branch = Hint::from("git branch").args([&*self.branch, saved]);
+            branch.because("to get the work back")
         };
         Ok(reply_about(&mut task, status)?
             .with_next(task.record.recovery_ref.as_ref().map(restore))

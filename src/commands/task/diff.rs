@@ -34,12 +34,8 @@ pub struct DiffReply {
 
 impl Body for DiffReply {
     fn plain(&self) -> Plain<'_> {
-        self.patch
-            .add_to(Plain::summary(if self.patch.output.is_empty() {
-                "(no changes)"
-            } else {
-                ""
-            }))
+        let note = self.patch.output.is_empty().then_some("(no changes)");
+        self.patch.add_to(Plain::summary(note.unwrap_or_default()))
     }
 }
 
@@ -47,10 +43,8 @@ impl Request for TaskDiff {
     type Body = DiffReply;
 
     fn execute(self, context: &Context) -> Result<Reply<DiffReply>> {
-        reply_with_changes(
-            &mut TaskStore::open(context)?.inspect(&self.branch)?,
-            self.max_bytes,
-        )
+        let store = TaskStore::open(context)?;
+        reply_with_changes(&mut store.inspect(&self.branch)?, self.max_bytes)
     }
 }
 

@@ -52,27 +52,21 @@ impl Request for TaskLog {
         let mut found = false;
         for each in earlier.iter().filter(|_| self.all).chain([&task]) {
             if self.all {
-                text.text(&format!(
-                    "=== {} started {:.0}",
-                    self.branch, each.record.created_at
-                ));
+                let started = each.record.created_at;
+                text.text(&format!("=== {} started {started:.0}", self.branch));
                 text.end_line();
             }
-            let has_log = each.log_path()?.is_some();
+            found |= each.log_path()?.is_some();
             text = each.read_log(text)?;
-            found |= has_log;
         }
         if !found {
-            let message = format!(
-                "{} has no log: its terminal never started, or has been pruned",
-                self.branch
-            );
+            let branch = self.branch;
+            let message =
+                format!("{branch} has no log: its terminal never started, or has been pruned");
             return Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")));
         }
-        let whole = task
-            .hint("log")
-            .args(["--max-bytes", "0"])
-            .args(self.all.then_some("--all"));
+        let whole = task.hint("log").args(["--max-bytes", "0"]);
+        let whole = whole.args(self.all.then_some("--all"));
         let text = Output::of_cut(text.finish(), whole).into();
         let reply = reply_about(&mut task, Status::Ok)?.map(|about| TaskLogReply { text, about });
         let more = format!("with {} earlier task(s) of this name", earlier.len());

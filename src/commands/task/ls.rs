@@ -7,7 +7,7 @@ use crate::commands::Request;
 use crate::core::Context;
 use crate::model::Result;
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{TaskStore, TaskView, WorktreeInfo, table_of};
+use crate::task::{Checkout, TaskStore, TaskView, table_of};
 
 /// List the repository's tasks, with what each agent is doing
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -17,14 +17,14 @@ pub struct TaskLs {}
 #[derive(Default, Serialize, JsonSchema)]
 pub struct TasksReply {
     tasks: Vec<TaskView>,
-    worktrees: Vec<WorktreeInfo>,
+    worktrees: Vec<Checkout>,
 }
 
 impl Body for TasksReply {
     fn plain(&self) -> Plain<'_> {
         match self.tasks.is_empty() {
             true => Plain::default(),
-            false => Plain::summary(table_of(&self.tasks).join("\n")),
+            false => Plain::summary(table_of(&self.tasks)),
         }
     }
 }
@@ -35,18 +35,14 @@ impl Request for TaskLs {
     fn execute(self, context: &Context) -> Result<Reply<TasksReply>> {
         let store = TaskStore::open(context)?;
         let (tasks, warnings) = store.views()?;
-        let next = match tasks.iter().find(|task| !task.is_at_work) {
+        let next = match tasks.iter().find(|task| !task.is_working) {
             Some(ready) => Some(context.hints.command(["task", "report", &ready.branch])),
             None => tasks
                 .is_empty()
                 .then(|| context.hints.command(["task", "start"]).example("PROMPT")),
         };
-        let body = TasksReply {
-            tasks,
-            worktrees: store.worktrees()?,
-        };
-        Ok(Reply::new(Status::Ok, body)
-            .with_next(warnings)
-            .with_next(next))
+        let worktrees = store.repo.checkouts()?;
+        let reply = Reply::new(Status::Ok, TasksReply { tasks, worktrees });
+        Ok(reply.with_next(warnings).with_next(next))
     }
 }

@@ -9,12 +9,12 @@ mod report;
 mod start;
 
 pub use abort::TaskAbort;
-pub use complete::TaskComplete;
 pub use diff::TaskDiff;
 pub use log::TaskLog;
 pub use ls::TaskLs;
 pub use report::TaskReport;
-pub use start::TaskStart;
+
+pub use crate::task::{TaskComplete, TaskStart};
 
 use std::io::{self, IsTerminal, Write};
 
@@ -23,7 +23,7 @@ use serde::Serialize;
 
 use crate::model::Result;
 use crate::reply::{Body, OutputText, Plain, Reply, Status};
-use crate::task::{EndedTask, NestedRef, Task, TaskFailure, TaskView, some_of, table_of};
+use crate::task::{NestedRef, Stage, Task, TaskFailure, TaskView, short_list, table_of};
 use crate::text::one_line;
 
 /// A task, and what became of its work if it has ended.
@@ -55,53 +55,44 @@ impl Body for TaskReply {
 
 /// A reply that carries the task and its warnings.
 fn reply_about(task: &mut Task<'_>, status: Status) -> Result<Reply<TaskReply>> {
-    let view = task.view()?;
-    let body = match task.ending() {
-        Some(ended) => TaskReply {
-            summary: describe_ending(&view, &ended),
-            commit: ended.commit,
-            recovery_ref: ended.recovery_ref,
-            nested_refs: Some(ended.nested_refs),
-            ignored: Some(ended.ignored),
-            task: Some(view),
-        },
-        None => {
-            let table = table_of(std::slice::from_ref(&view)).join("\n");
-            TaskReply {
-                summary: format!("{table}\nworktree: {}", one_line(&view.path)),
-                task: Some(view),
-                ..TaskReply::default()
-            }
-        }
-    };
+    let (view, mut body) = (task.view()?, TaskReply::default());
+    if task.record.has_ended() {
+        body.add_ending(task);
+    } else {
+        let table = table_of(std::slice::from_ref(&view));
+        body.summary = format!("{table}\nworktree: {}", one_line(&view.path));
+    }
+    body.task = Some(view);
     Ok(Reply::new(status, body).with_next(std::mem::take(&mut task.warnings)))
 }
 
-fn describe_ending(TaskView { branch, base, .. }: &TaskView, ended: &EndedTask) -> String {
-    let mut lines = vec![match &ended.commit {
-        Some(commit) => format!("{branch} is merged into {base} as {commit:.12}"),
-        None if ended.is_merged => format!("{branch} had nothing new for {base}"),
-        None => format!("{branch} is aborted"),
-    }];
-    lines.extend(
-        ended
-            .recovery_ref
-            .iter()
-            .map(|saved| format!("saved in {saved}")),
-    );
-    lines.extend(
-        ended
-            .nested_refs
-            .iter()
-            .map(|each| format!("work in {} is saved in {}", one_line(&each.path), each.name)),
-    );
-    if !ended.ignored.is_empty() {
-        lines.push(format!(
-            "ignored files deleted: {}",
-            some_of(&ended.ignored)
-        ));
+impl TaskReply {
+    /// Says what became of the work of a task that was merged or aborted.
+    fn add_ending(&mut self, Task { record, .. }: &Task<'_>) {
+        let (branch, base) = (&record.branch, &record.base);
+        let mut lines = vec![match (record.stage, &record.landing) {
+            (Stage::Merged, Some(merge)) if merge.commit != merge.onto => {
+                let commit = self.commit.insert(merge.commit.clone());
+                format!("{branch} is merged into {base} as {commit:.12}")
+            }
+            (Stage::Merged, Some(_)) => format!("{branch} had nothing new for {base}"),
+            _ => format!("{branch} is aborted"),
+        }];
+        self.recovery_ref.clone_from(&record.recovery_ref);
+        lines.extend(
+            self.recovery_ref
+                .iter()
+                .map(|name| format!("saved in {name}")),
+        );
+        for NestedRef { path, name } in self.nested_refs.insert(record.nested_refs.clone()) {
+            lines.push(format!("work in {} is saved in {name}", one_line(path)));
+        }
+        let ignored = self.ignored.insert(record.ignored.clone());
+        if !ignored.is_empty() {
+            lines.push(format!("ignored files deleted: {}", short_list(ignored)));
+        }
+        self.summary = lines.join("\n");
     }
-    lines.join("\n")
 }
 
 /// The reply of a command that runs one of the user's scripts, which may fail.
@@ -116,28 +107,24 @@ pub struct ScriptReply {
 }
 
 impl ScriptReply {
-    fn done(about: TaskReply) -> Self {
-        Self {
+    fn done(task: &mut Task<'_>, status: Status) -> Result<Reply<Self>> {
+        Ok(reply_about(task, status)?.map(|about| Self {
             about,
             ..Self::default()
-        }
+        }))
     }
 
-    /// Takes from `failure` what any such command reports.
-    fn failed(failure: &mut TaskFailure) -> Self {
-        Self {
+    fn failed(failure: TaskFailure) -> Reply<Self> {
+        let body = Self {
             exit_code: failure.exit_code,
-            text: failure
-                .output
-                .take()
-                .map(OutputText::from)
-                .unwrap_or_default(),
+            text: failure.output.map(OutputText::from).unwrap_or_default(),
             about: TaskReply {
-                task: failure.task.take(),
-                recovery_ref: failure.recovery_ref.take(),
+                task: failure.task,
+                recovery_ref: failure.recovery_ref,
                 ..TaskReply::default()
             },
-        }
+        };
+        Reply::failed(failure.error, body)
     }
 
     fn plain(&self) -> Plain<'_> {
@@ -148,7 +135,7 @@ impl ScriptReply {
     }
 }
 
-/// Progress is for a person. A program gets what matters of it in the reply.
+/// Shows progress only to a person. A program finds the output that matters in the reply.
 fn show_on_terminal(progress: &[u8]) {
     if io::stderr().is_terminal() {
         let _ = io::stderr().write_all(progress);

@@ -1,7 +1,5 @@
 //! `task report`: what a reviewer needs, in one reply.
 
-use std::fmt::Write;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,23 +38,16 @@ pub struct ReportReply {
 impl Body for ReportReply {
     fn plain(&self) -> Plain<'_> {
         let (files, mut plain) = (&self.diff.files, self.diff.about.plain());
-        let _ = write!(
-            plain.summary,
-            "\nasked: {:.200}\n{} file(s) changed",
-            one_line(&self.asked),
-            files.len()
-        );
+        let (asked, count) = (one_line(&self.asked), files.len());
+        plain.summary += &format!("\nasked: {asked:.200}\n{count} file(s) changed");
         let count =
             |sign, lines: Option<u64>| lines.map_or("-".into(), |lines| format!("{sign}{lines}"));
         let cells = |file: &FileChange| {
-            [
-                count('+', file.added),
-                count('-', file.removed),
-                one_line(&file.path),
-            ]
+            let (added, removed) = (count('+', file.added), count('-', file.removed));
+            [added, removed, one_line(&file.path)]
         };
         for line in table(files.iter().take(MAX_LISTED).map(cells)) {
-            let _ = write!(plain.summary, "\n  {line}");
+            plain.summary += &format!("\n  {line}");
         }
         self.diff.patch.add_to(plain)
     }
@@ -71,13 +62,9 @@ impl Request for TaskReport {
         let mut reply =
             reply_with_changes(&mut task, self.max_bytes)?.with_next([task.hint("log")]);
         if task.record.stage == Stage::Started {
-            reply
-                .next
-                .extend([task.hint("complete"), task.hint("abort")]);
+            reply = reply.with_next([task.hint("complete"), task.hint("abort")]);
         }
-        let log_path = task
-            .log_path()?
-            .map(|path| path.to_string_lossy().into_owned());
+        let log_path = task.log_path()?.map(|path| path.display().to_string());
         Ok(reply.map(|diff| ReportReply {
             diff,
             asked: task.record.prompt,

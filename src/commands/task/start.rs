@@ -1,48 +1,15 @@
 //! `task start`.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{ScriptReply, reply_about, show_on_terminal};
+use super::{ScriptReply, show_on_terminal};
 use crate::commands::answer::AnswerReply;
 use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::Context;
-use crate::model::{Error, Result, Span};
+use crate::model::{Error, Result};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{NewTask, ShowProgress, TaskStore};
-
-/// Start an agent on a branch and worktree of its own
-///
-/// The worktree is .worktrees/BRANCH. Files named in .worktreeinclude are copied in, then --setup
-/// runs, then the agent. If it is interrupted, the same command carries on.
-#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TaskStart {
-    /// What the agent is to do; - reads it from standard input
-    pub prompt: String,
-    /// The new branch, which is the task's name [default: made from the prompt]
-    #[arg(long)]
-    pub branch: Option<String>,
-    /// The branch to start from and merge into [default: the current one]
-    #[arg(long, value_name = "BRANCH")]
-    pub base: Option<String>,
-    /// Start claude, codex or gemini interactively, and tell it the prompt
-    #[arg(long, value_name = "KIND")]
-    pub agent: Option<String>,
-    /// Accept that agent's folder-trust menu for the worktree
-    #[arg(long)]
-    #[serde(default)]
-    pub trust: bool,
-    /// Run this with the prompt as its last argument [default: $PAIRMUX_AGENT_COMMAND, else claude -p]
-    #[arg(long = "cmd")]
-    pub command: Option<String>,
-    /// A shell command to run in the worktree first
-    #[arg(long, value_name = "COMMAND")]
-    pub setup: Option<String>,
-    /// How long the set-up may take; 0 for no limit [default: 30m]
-    #[arg(long, value_name = "DURATION")]
-    pub timeout: Option<Span>,
-}
+use crate::task::{ShowProgress, TaskStart, TaskStore};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct StartReply {
@@ -82,62 +49,33 @@ impl Request for TaskStart {
 }
 
 impl TaskStart {
-    fn run(self, context: &Context, progress: ShowProgress<'_>) -> Result<Reply<StartReply>> {
-        let Self {
-            prompt,
-            branch,
-            base,
-            agent,
-            trust,
-            command,
-            setup,
-            timeout,
-        } = self;
-        let prompt = if prompt == "-" {
-            read_prompt(context)?
-        } else {
-            prompt
-        };
-        let new = NewTask {
-            prompt,
-            branch,
-            base,
-            agent,
-            trust,
-            command,
-            setup,
-            timeout,
-        };
-        new.check()?;
+    fn run(mut self, context: &Context, progress: ShowProgress<'_>) -> Result<Reply<StartReply>> {
+        if self.prompt == "-" {
+            self.prompt = read_prompt(context)?;
+        }
+        self.check()?;
         let store = TaskStore::open(context)?;
-        let mut task = match new.start(&store, progress) {
+        let mut task = match self.start(&store, progress) {
             Ok(task) => task,
             Err(failure) if failure.error.is_usage() => return Err(failure.error),
             Err(mut failure) => {
-                let body = StartReply {
-                    script: ScriptReply::failed(&mut failure),
-                    agent: AnswerReply::refused(failure.refused),
-                };
-                return Ok(Reply::failed(failure.error, body));
+                let agent = AnswerReply::refused(failure.refused.take());
+                return Ok(ScriptReply::failed(*failure).map(|script| StartReply { agent, script }));
             }
         };
-        let reply = reply_about(&mut task, Status::Created)?;
-        let mut reply = reply.map(|about| StartReply {
-            script: ScriptReply::done(about),
-            ..StartReply::default()
-        });
+        let mut reply = ScriptReply::done(&mut task, Status::Created)?;
+        let mut agent = AnswerReply::default();
         if let Some(terminal) = &task.record.terminal {
-            reply.body.agent.shown.name.terminal = Some(terminal.name.clone());
-            // An interactive agent never ends, so the wait for it is for its turn.
-            let wait = terminal
-                .layer(context)?
-                .hints
-                .command(["wait", &terminal.name]);
+            agent.shown.name.terminal = Some(terminal.name.clone());
+            let hints = terminal.layer(context)?.hints;
+            // An interactive agent never exits, so a plain `wait` waits for the end of its turn.
+            let done = self.agent.is_none().then_some("--done");
             reply
                 .next
-                .push(wait.args(new.agent.is_none().then_some("--done")));
+                .push(hints.command(["wait", &terminal.name]).args(done));
         }
-        Ok(reply.with_next([task.hint("report")]))
+        reply.next.push(task.hint("report"));
+        Ok(reply.map(|script| StartReply { agent, script }))
     }
 }
 
@@ -145,8 +83,6 @@ fn read_prompt(context: &Context) -> Result<String> {
     let text = String::from_utf8(context.read_input()?);
     let text =
         text.map_err(|_| Error::bad_args("the prompt is not UTF-8").with_hint("save it as UTF-8"))?;
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .trim_end()
-        .replace("\r\n", "\n"))
+    let text = text.trim_start_matches('\u{feff}').trim_end();
+    Ok(text.replace("\r\n", "\n"))
 }

@@ -1,7 +1,10 @@
-//! The git branch of a directory, read from git's files: a listing cannot afford a process a pane.
+//! The git branch of a directory. It is read from git's files, because running git for each pane
+//! would make a listing slow.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// What `HEAD` names in a repository that keeps its references in a reftable.
@@ -11,18 +14,23 @@ const REFTABLE_PLACEHOLDER: &str = ".invalid";
 pub fn branch_at(dir: &Path) -> Option<String> {
     let mut trees = dir.ancestors().filter(|tree| tree.is_absolute());
     let tree = trees.find(|tree| tree.join(".git").exists())?;
-    let git_dir = match fs::read_to_string(tree.join(".git")) {
-        Ok(link) => tree.join(
-            link.strip_prefix("gitdir: ")?
-                .trim_end_matches(['\r', '\n']),
-        ),
-        Err(_) => tree.join(".git"),
-    };
+    let git_dir = git_dir_of(tree)?;
     let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
     match head.trim_end().strip_prefix("ref: refs/heads/")? {
         REFTABLE_PLACEHOLDER => ask_git(&git_dir),
         branch => Some(branch.into()),
     }
+}
+
+/// The git directory of the checkout whose top is `dir`. Unlike git, this never searches upwards.
+pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {
+    let entry = dir.join(".git");
+    if entry.is_dir() {
+        return entry.canonicalize().ok();
+    }
+    let link = fs::read(entry).ok()?;
+    let target = link.strip_prefix(b"gitdir: ")?.trim_ascii_end();
+    dir.join(OsStr::from_bytes(target)).canonicalize().ok()
 }
 
 fn ask_git(git_dir: &Path) -> Option<String> {

@@ -6,7 +6,7 @@ mod branch;
 mod outline;
 mod read;
 
-pub use branch::branch_at;
+pub use branch::{branch_at, git_dir_of};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use crate::status::{PaneStatus, Prompt};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Topology {
-    /// Ids mean the same for as long as this does. Empty without a server.
+    /// Changes when tmux restarts, after which ids mean other things. Empty if there is no server.
     pub generation: String,
     pub sessions: Vec<SessionNode>,
 }
@@ -40,7 +40,7 @@ pub struct WindowNode {
     pub layout: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub zoomed: bool,
-    /// That of its most urgent pane.
+    /// The status of its most urgent pane.
     pub status: PaneStatus,
     pub panes: Vec<PaneNode>,
 }

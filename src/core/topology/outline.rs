@@ -19,11 +19,8 @@ impl fmt::Display for Topology {
                 let (twig, trunk) = branches(number + 1 == session.windows.len());
                 let (id, index, name) = (&window.id, window.index, one_line(&window.name));
                 let zoomed = if window.zoomed { " (zoomed)" } else { "" };
-                writeln!(
-                    out,
-                    "{twig}{id}{} {index}: {name}{zoomed}",
-                    star(window.active)
-                )?;
+                let star = star(window.active);
+                writeln!(out, "{twig}{id}{star} {index}: {name}{zoomed}")?;
                 for (number, row) in rows.by_ref().take(window.panes.len()).enumerate() {
                     let (twig, _) = branches(number + 1 == window.panes.len());
                     writeln!(out, "{trunk}{twig}{}", row.trim_end())?;
@@ -36,10 +33,9 @@ impl fmt::Display for Topology {
 
 /// What goes before a node, and before its children.
 fn branches(is_last: bool) -> (&'static str, &'static str) {
-    if is_last {
-        ("└─ ", "   ")
-    } else {
-        ("├─ ", "│  ")
+    match is_last {
+        true => ("└─ ", "   "),
+        false => ("├─ ", "│  "),
     }
 }
 
@@ -48,17 +44,15 @@ fn star(active: bool) -> &'static str {
 }
 
 fn cells(pane: &PaneNode) -> [String; 5] {
+    let tag = |label, name: &Option<String>| Some(format!("[{label}:{}]", name.as_ref()?));
+    let prompt = pane.prompt.as_ref();
     let details = [
         Some(pane.cwd.clone()),
-        pane.branch.as_ref().map(|name| format!("[branch:{name}]")),
-        pane.terminal
-            .as_ref()
-            .map(|name| format!("[terminal:{name}]")),
-        pane.agent.as_ref().map(|name| format!("[agent:{name}]")),
+        tag("branch", &pane.branch),
+        tag("terminal", &pane.terminal),
+        tag("agent", &pane.agent),
         pane.own.then(|| "[you]".into()),
-        pane.prompt
-            .as_ref()
-            .map(|prompt| format!("asks: {}", prompt.text)),
+        prompt.map(|prompt| format!("asks: {}", prompt.text)),
     ];
     [
         format!("{}{}", pane.id, star(pane.active)),

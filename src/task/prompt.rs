@@ -1,18 +1,18 @@
-//! Getting the prompt to an interactive agent, exactly once.
+//! Delivering a task's prompt to an interactive agent, exactly once.
 
-use super::failure::Attempt;
+use super::failure::TaskResult;
 use super::record::Stage;
 use super::store::Task;
 use crate::agent::{AgentFailure, AgentPane, Message, Pick};
 use crate::core::{Pane, Terminal};
-use crate::journal::Kind;
+use crate::journal::{Event, Kind};
 use crate::model::{Error, ErrorKind, Result, Span};
 use crate::status::agent::{Agent, DialogKind, Screen};
 
-/// An agent that has just started has no work to finish first.
+/// How long delivery may take. The agent has just started, so it has no work to finish first.
 const TIMEOUT: Span = Span::seconds(60);
 
-/// Refuses a prompt that could not arrive intact, before anything is made for it.
+/// Refuses a prompt that could not arrive intact, before the task is created.
 pub fn check(agent: Agent, prompt: &str) -> Result<()> {
     let message = Message::new(prompt.as_bytes(), false).map_err(|error| match error.kind {
         ErrorKind::Unsafe => error.with_hint("start the prompt with another word"),
@@ -32,40 +32,31 @@ fn screen(terminal: &Terminal) -> Result<Screen> {
 
 impl Task<'_> {
     /// Tells the agent the prompt. After a refusal, the same `task start` tries again.
-    pub fn brief(&mut self, terminal: &Terminal, may_trust: bool) -> Attempt<()> {
+    pub fn deliver_prompt(&mut self, terminal: &Terminal, may_trust: bool) -> TaskResult<()> {
         if self.record.stage == Stage::Telling && !screen(terminal)?.has_draft() {
             let (since, _) = terminal.journal.index().since(self.record.told_from)?;
-            if since
-                .iter()
-                .any(|event| event.kind == Kind::Sent && event.text == "enter")
-            {
+            let is_enter = |event: &Event| event.kind == Kind::Sent && event.text == "enter";
+            if since.iter().any(is_enter) {
                 return Ok(());
             }
         }
         let told = self.tell(terminal);
-        let asks_for_trust = |screen: Screen| {
-            screen
-                .dialog
-                .is_some_and(|dialog| dialog.kind == DialogKind::Trust)
-        };
-        if told.is_ok() || !may_trust || !asks_for_trust(screen(terminal)?) {
+        let dialog = || screen(terminal).map(|screen| screen.dialog.map(|dialog| dialog.kind));
+        if told.is_ok() || !may_trust || dialog()? != Some(DialogKind::Trust) {
             return told;
         }
         AgentPane::new(Pane::connect(terminal.clone())?)?.answer(Pick::Trust, None)?;
         self.tell(terminal)
     }
 
-    fn tell(&mut self, terminal: &Terminal) -> Attempt<()> {
-        // An earlier attempt may have left the prompt in the box. Any other draft is someone's.
+    fn tell(&mut self, terminal: &Terminal) -> TaskResult<()> {
+        // Only a prompt that an earlier attempt left in the box is cleared, never a person's draft.
         let message = Message::new(self.record.prompt.as_bytes(), false)?;
         let clear = message.is_in(&screen(terminal)?);
         self.record.told_from = terminal.journal.index().len();
         self.enter(Stage::Telling)?;
-        let told = AgentPane::new(Pane::connect(terminal.clone())?)?.tell(
-            &message,
-            clear,
-            TIMEOUT.deadline(),
-        );
+        let mut agent = AgentPane::new(Pane::connect(terminal.clone())?)?;
+        let told = agent.tell(&message, clear, TIMEOUT.deadline());
         if told.as_ref().is_err_and(AgentFailure::is_unsent) {
             self.enter(Stage::Launching)?;
         }

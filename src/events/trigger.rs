@@ -1,4 +1,4 @@
-//! When a condition of `--on` holds. A pure function of the states that terminals pass through.
+//! Deciding when a condition of `--on` holds, from the states that panes pass through.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -34,29 +34,29 @@ pub enum WorkState {
     Running,
     Asking,
     /// A coding agent has ended its turn: it has finished, and it waits for input.
-    Resting,
+    BetweenTurns,
     Idle,
     Ended,
 }
 
-/// Whether the end of one's work counts by itself.
+/// Whether a pane that finishes matches at once, or only when no other is still working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
     Together,
     Separately,
 }
 
-pub struct Judge {
-    on: On,
+pub struct Trigger {
+    pub on: On,
     finish: Finish,
     states: BTreeMap<String, WorkState>,
-    /// Those that were busy, and whose finishing has not been a match yet.
+    /// The panes that have been busy, and have not yet been reported as finished.
     worked: BTreeSet<String>,
-    /// Those that have been a match in their present state.
+    /// The panes that have already matched in their current state.
     announced: BTreeSet<String>,
 }
 
-impl Judge {
+impl Trigger {
     pub fn new(on: On, finish: Finish) -> Self {
         Self {
             on,
@@ -67,8 +67,8 @@ impl Judge {
         }
     }
 
-    /// `has_worked` is for work that was not seen.
-    pub fn see(&mut self, path: &str, state: WorkState, has_worked: bool) {
+    /// Records a pane's state. `has_worked` says that it did some work before we watched it.
+    pub fn record(&mut self, path: &str, state: WorkState, has_worked: bool) {
         if self.states.insert(path.into(), state) != Some(state) {
             self.announced.remove(path);
         }
@@ -78,44 +78,33 @@ impl Judge {
         }
     }
 
-    /// Drops one that has ended, unless a match is yet to name it. Returns whether it did.
+    /// Forgets a pane that was removed, unless a match has yet to report it. Returns whether it
+    /// did.
     pub fn forget(&mut self, path: &str) -> bool {
         !self.worked.contains(path) && self.states.remove(path).is_some()
     }
 
-    /// Those that match now and did not before.
-    pub fn verdict(&mut self) -> Vec<String> {
-        use WorkState::{Asking, Ended, Idle, Resting, Running};
+    /// The panes that match now and did not before.
+    pub fn take_matches(&mut self) -> Vec<String> {
+        use WorkState::{Asking, BetweenTurns, Ended, Idle, Running};
         let wanted: &[WorkState] = match self.on {
-            On::NeedsInput | On::Attention => &[Asking, Resting],
+            On::NeedsInput | On::Attention => &[Asking, BetweenTurns],
             On::Running => &[Running],
             On::Idle => &[Idle],
             On::Completed | On::Text => &[],
         };
-        let is_news = |(path, state): &(&String, &WorkState)| {
-            wanted.contains(state) && !self.announced.contains(*path)
-        };
-        let mut matches = BTreeSet::from_iter(
-            self.states
-                .iter()
-                .filter(is_news)
-                .map(|(path, _)| path.clone()),
-        );
-        self.announced.extend(matches.iter().cloned());
-        let is_over = |state: &WorkState| matches!(state, Idle | Resting | Ended);
-        let has_work = self
-            .states
-            .values()
-            .any(|state| matches!(state, Running | Asking));
-        if self.finish == Finish::Separately || !has_work {
-            for path in self
-                .worked
-                .extract_if(.., |path| self.states.get(path).is_some_and(is_over))
-            {
-                if !self.announced.contains(&path) {
-                    matches.insert(path);
-                }
+        let mut matches = BTreeSet::new();
+        for (path, state) in &self.states {
+            if wanted.contains(state) && self.announced.insert(path.clone()) {
+                matches.insert(path.clone());
             }
+        }
+        let is_over =
+            |path: &String| matches!(self.states.get(path), Some(Idle | BetweenTurns | Ended));
+        let is_busy = |state: &WorkState| matches!(state, Running | Asking);
+        if self.finish == Finish::Separately || !self.states.values().any(is_busy) {
+            let finished = self.worked.extract_if(.., is_over);
+            matches.extend(finished.filter(|path| !self.announced.contains(path)));
         }
         matches.into_iter().collect()
     }
@@ -128,17 +117,17 @@ mod tests {
 
     /// The matches after each step, with `-` for none.
     fn verdicts(on: On, finish: Finish, steps: &[(&str, WorkState)]) -> String {
-        let mut judge = Judge::new(on, finish);
+        let mut trigger = Trigger::new(on, finish);
         let step = |(path, state): &(&str, WorkState)| {
-            judge.see(path, *state, false);
-            Some(judge.verdict().join("+"))
+            trigger.record(path, *state, false);
+            Some(trigger.take_matches().join("+"))
                 .filter(|all| !all.is_empty())
                 .unwrap_or("-".into())
         };
         Vec::from_iter(steps.iter().map(step)).join(" ")
     }
 
-    const SHIFT: [(&str, WorkState); 7] = [
+    const STEPS: [(&str, WorkState); 7] = [
         ("a", Idle),
         ("a", Running),
         ("b", Running),
@@ -158,7 +147,7 @@ mod tests {
             (On::Attention, Finish::Together, "- - - b - - a+b"),
             (On::Attention, Finish::Separately, "- - - b - b a"),
         ] {
-            assert_eq!(verdicts(on, finish, &SHIFT), expected, "{on}");
+            assert_eq!(verdicts(on, finish, &STEPS), expected, "{on}");
         }
     }
 
@@ -173,8 +162,8 @@ mod tests {
         let steps = [
             ("a", Running),
             ("b", Running),
-            ("a", Resting),
-            ("a", Resting),
+            ("a", BetweenTurns),
+            ("a", BetweenTurns),
             ("b", Idle),
         ];
         assert_eq!(
