@@ -1,5 +1,6 @@
 //! Layers, events, supervision, and panes that are not ours.
 
+mod addresses;
 mod callbacks;
 mod events;
 mod layers;
@@ -9,12 +10,19 @@ mod supervise;
 mod topology;
 
 use std::io::{BufRead, BufReader};
+use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::support::{Job, Reply, Sandbox, until};
+
+static EVENT_SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
+    let schema = serde_json::from_str(include_str!("../../../docs/events.schema.json"));
+    jsonschema::validator_for(&schema.unwrap()).unwrap()
+});
 
 /// A running `events`, and the lines that it has written.
 struct Stream {
@@ -44,9 +52,12 @@ impl Stream {
 
     #[track_caller]
     fn next(&self) -> Value {
-        self.lines
-            .recv_timeout(Duration::from_secs(60))
-            .expect("another event")
+        let line = self.lines.recv_timeout(Duration::from_secs(60));
+        let event = line.expect("another event");
+        if let Err(fault) = EVENT_SCHEMA.validate(&event) {
+            panic!("docs/events.schema.json does not describe {event}: {fault}");
+        }
+        event
     }
 
     /// The next event that is more than a change of lock, layer or command, in a few words.

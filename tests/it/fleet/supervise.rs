@@ -160,3 +160,16 @@ fn a_missing_party_or_a_worker_that_supervises_itself_is_refused() {
         call(supervisor, worker).fails("E_BAD_ARGS");
     }
 }
+
+#[test]
+fn the_supervisor_and_the_workers_may_have_any_form_of_address() {
+    let sandbox = with_supervisor();
+    sandbox.run("read -p 'Go? ' x").expect("awaiting-input");
+    for (supervisor, worker) in [("%2", "@0"), ("@2", "pairmux:t"), ("pairmux:lead", "%0")] {
+        let reply = sandbox
+            .pm(&["supervise", "--supervisor", supervisor, "--worker", worker])
+            .expect("told");
+        assert_eq!(reply["terminal"], "lead");
+        assert_eq!(each(&reply["handoffs"], "worker"), ["t"]);
+    }
+}
