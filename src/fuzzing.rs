@@ -1,5 +1,5 @@
-//! What must hold of each parser for any input. `.fuzz/` drives these with cargo-fuzz, and the
-//! tests with seeded noise. Nothing here is in an ordinary build.
+//! Properties that each parser must have for any input. `.fuzz/` checks them with cargo-fuzz, and
+//! the tests with seeded random bytes. Ordinary builds leave this module out.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -28,19 +28,14 @@ pub fn any(data: &[u8]) {
     let Some((pick, data)) = data.split_first() else {
         return;
     };
-    let named = CHECKS
-        .iter()
-        .find(|(name, _)| Some(*name) == NAMED.as_deref());
-    named
-        .unwrap_or(&CHECKS[usize::from(*pick) % CHECKS.len()])
-        .1(data);
+    let named = CHECKS.iter().find(|c| Some(c.0) == NAMED.as_deref());
+    let (_, check) = named.unwrap_or(&CHECKS[usize::from(*pick) % CHECKS.len()]);
+    check(data);
 }
 
 fn arguments(data: &[u8]) {
-    let words = data
-        .split(|byte| *byte == 0)
-        .map(|word| OsString::from_vec(word.into()));
-    crate::cli::parse_only(words.collect());
+    let words = data.split(|byte| *byte == 0).map(Vec::from);
+    crate::cli::parse_only(words.map(OsString::from_vec).collect());
 }
 
 fn values(data: &[u8]) {
@@ -50,19 +45,12 @@ fn values(data: &[u8]) {
         span.doubled().deadline();
     }
     if let Ok(name) = text.parse::<Name>() {
-        assert!(
-            Socket::default()
-                .child(&name)
-                .as_str()
-                .parse::<Socket>()
-                .is_ok()
-        );
+        let child = Socket::default().child(&name);
+        assert!(child.as_str().parse::<Socket>().is_ok());
     }
-    let _ = (
-        text.parse::<Age>(),
-        text.parse::<Key>(),
-        text.parse::<Size>(),
-    );
+    let _ = text.parse::<Age>();
+    let _ = text.parse::<Key>();
+    let _ = text.parse::<Size>();
 }
 
 /// The first byte is the size of the chunks.

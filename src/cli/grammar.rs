@@ -1,5 +1,5 @@
-//! The argument grammar of pairmux 0.5.2, which is looser than clap's, reduced to a form that clap
-//! reads in only one way.
+//! The argument grammar, which is looser than clap's for compatibility with pairmux 0.5.2. This
+//! module rewrites a command line into a form that clap reads in only one way.
 //!
 //! Flags and positionals mix freely, any number of dashes starts a flag, a flag's value may look
 //! like anything, the last repeat wins, and `--json` and `--socket` may stand anywhere before `--`.
@@ -12,12 +12,12 @@ use clap::{Arg, ArgAction};
 use crate::commands::registry::Surplus;
 use crate::model::{Error, Result};
 
-/// For these flags an empty value is a value. For the others it means the default.
+/// These flags accept an empty value. For any other, an empty value means the default.
 const TAKE_EMPTY: [&str; 6] = ["text", "key", "grep", "range", "env", "generation"];
-/// For these commands it always is: an empty selector must not select everything.
+/// These commands keep every empty value, so that an empty selector does not select everything.
 const KEEP_EMPTY: [&str; 2] = ["events", "supervise"];
 
-/// The flags that are the same for every command, or that shape even an error's reply.
+/// The flags that every command takes, or that affect how even an error is reported.
 #[derive(Default)]
 pub struct Globals {
     pub json: bool,
@@ -28,22 +28,21 @@ pub struct Globals {
 
 /// A command's own arguments.
 #[derive(Debug, Default, PartialEq)]
-pub struct Parsed {
+pub struct ParsedArgs {
     pub flags: Vec<(String, Option<OsString>)>,
     positionals: Vec<OsString>,
     pub ignored: Vec<OsString>,
 }
 
-impl Parsed {
+impl ParsedArgs {
     pub fn for_clap(&self) -> impl Iterator<Item = OsString> {
         let flags = self.flags.iter().map(|(name, value)| {
             let mut flag = OsString::from(format!("--{name}"));
             flag.extend(value.iter().flat_map(|value| [OsStr::new("="), value]));
             flag
         });
-        flags
-            .chain(["--".into()])
-            .chain(self.positionals.iter().cloned())
+        let positionals = self.positionals.iter().cloned();
+        flags.chain(["--".into()]).chain(positionals)
     }
 }
 
@@ -55,15 +54,22 @@ pub struct Words {
 
 /// A word that starts with a dash, as its name and any value after `=`.
 fn as_flag(word: &OsStr) -> Option<(String, Option<OsString>)> {
-    let dashes = word
-        .as_bytes()
-        .iter()
-        .take_while(|byte| **byte == b'-')
-        .count();
-    let mut parts = word.as_bytes()[dashes..].splitn(2, |byte| *byte == b'=');
+    let bytes = word.as_bytes();
+    let dashes = bytes.iter().take_while(|byte| **byte == b'-').count();
+    let mut parts = bytes[dashes..].splitn(2, |byte| *byte == b'=');
     let name = parts.next().filter(|name| dashes > 0 && !name.is_empty())?;
     let value = parts.next().map(|value| OsStr::from_bytes(value).into());
     Some((String::from_utf8_lossy(name).into(), value))
+}
+
+/// Whether `name`, without its dashes, is the long or the short name of `flag`.
+pub fn is_named(flag: &Arg, name: &str) -> bool {
+    flag.get_long() == Some(name) || flag.get_short().is_some_and(|c| name.parse() == Ok(c))
+}
+
+/// Whether a positional argument takes any number of words.
+pub fn is_list(arg: &Arg) -> bool {
+    matches!(arg.get_action(), ArgAction::Append)
 }
 
 impl Words {
@@ -74,7 +80,7 @@ impl Words {
         }
     }
 
-    /// Takes in `word` if it is `--json` or `--socket`.
+    /// Consumes `word` if it is `--json` or `--socket`.
     fn take_global(&mut self, word: &OsStr) -> bool {
         match as_flag(word) {
             Some((name, _)) if name == "json" => self.globals.json = true,
@@ -102,14 +108,14 @@ impl Words {
         self.rest.as_slice()
     }
 
-    /// Reads on only for the sake of `--json`.
+    /// Reads the remaining words, only to find a `--json` among them.
     pub fn skip_rest(&mut self) {
         while self.next_command().is_some() {}
     }
 
     /// Reads the arguments of the command that `definition` describes.
-    pub fn rest(&mut self, definition: &clap::Command, surplus: Surplus) -> Result<Parsed> {
-        let (mut parsed, mut fault) = (Parsed::default(), None);
+    pub fn rest(&mut self, definition: &clap::Command, surplus: Surplus) -> Result<ParsedArgs> {
+        let (mut parsed, mut fault) = (ParsedArgs::default(), None);
         // Reading goes on after a fault, since a later `--json` decides how it is reported.
         while let Some(word) = self.rest.next() {
             if word == "--" {
@@ -119,15 +125,12 @@ impl Words {
                 fault = fault.or(outcome.err());
             }
         }
-        let is_list = |arg: &Arg| matches!(arg.get_action(), ArgAction::Append);
         let room = definition.get_positionals().count();
         if parsed.positionals.len() > room && !definition.get_positionals().any(is_list) {
             parsed.ignored = parsed.positionals.split_off(room);
             if surplus == Surplus::Refused {
-                fault = fault.or(Some(Error::usage(format!(
-                    "{:?} has no place here",
-                    parsed.ignored[0]
-                ))));
+                let message = format!("{:?} has no place here", parsed.ignored[0]);
+                fault = fault.or(Some(Error::usage(message)));
             }
         }
         fault.map_or(Ok(parsed), Err)
@@ -138,19 +141,13 @@ impl Words {
         word: OsString,
         definition: &clap::Command,
         surplus: Surplus,
-        parsed: &mut Parsed,
+        parsed: &mut ParsedArgs,
     ) -> Result<()> {
         let Some((name, value)) = as_flag(&word) else {
             parsed.positionals.push(word);
             return Ok(());
         };
-        let is_named = |arg: &&Arg| {
-            arg.get_long() == Some(&name)
-                || arg
-                    .get_short()
-                    .is_some_and(|short| name.parse() == Ok(short))
-        };
-        let Some(arg) = definition.get_arguments().find(is_named) else {
+        let Some(arg) = definition.get_arguments().find(|arg| is_named(arg, &name)) else {
             let in_command = surplus == Surplus::Kept && parsed.positionals.len() > 1;
             match name.as_str() {
                 "help" | "h" if !in_command => self.globals.help = true,
@@ -192,17 +189,17 @@ mod tests {
         let mut words = Words::new(line.split('|').map(Into::into).collect());
         let command = crate::cli::sections::named(&words.next_command().unwrap()).unwrap();
         let text = match words.rest(&command.definition(), command.surplus) {
-            Ok(parsed) => Vec::from_iter(parsed.for_clap())
-                .join(OsStr::new("|"))
-                .into_string()
-                .unwrap(),
+            Ok(parsed) => {
+                let words = parsed.for_clap().map(|word| word.into_string().unwrap());
+                Vec::from_iter(words).join("|")
+            }
             Err(error) => error.message,
         };
         (text, words.globals.json)
     }
 
     #[test]
-    fn gos_forms_are_accepted() {
+    fn the_loose_forms_of_0_5_2_are_accepted() {
         for (line, expected, json) in [
             (
                 "-json=false|--|run|t|-timeout=5s|ls",

@@ -3,15 +3,14 @@
 use std::fmt::Write;
 
 use super::reference;
-use super::sections::SECTIONS;
-use crate::commands::registry::Action;
-use crate::commands::registry::Entry;
+use super::sections::{self, SECTIONS};
+use crate::commands::registry::{Action, CommandSpec};
 
 pub const PURPOSE: &str = "real terminals for AI agents, that a human can step into";
 const COLUMNS: usize = 80;
 const INDENT: usize = 17;
 
-/// The map of all commands, for a screen of 80 by 24.
+/// The list of all commands, which fits a screen of 80 by 24.
 pub fn overview() -> String {
     let mut text = format!(
         "pairmux {}: {PURPOSE}\n\nUsage: pairmux [--json] [--socket LABEL] COMMAND [ARGUMENTS]\n\n",
@@ -27,15 +26,12 @@ pub fn overview() -> String {
             More:  pairmux COMMAND --help, or man pairmux\n"
 }
 
-fn names(commands: impl Iterator<Item = &'static Entry>, with_members: bool) -> String {
-    let name = |command: &Entry| match command.action {
+fn names(commands: impl Iterator<Item = &'static CommandSpec>, with_members: bool) -> String {
+    let name = |command: &CommandSpec| match command.action {
         Action::Run(..) => command.name.to_owned(),
         Action::Group(_, members) if with_members => {
-            format!(
-                "{} {}",
-                command.name,
-                names(members.iter(), false).replace("  ", "|")
-            )
+            let members = names(members.iter(), false).replace("  ", "|");
+            format!("{} {members}", command.name)
         }
         Action::Group(..) => format!("{} ...", command.name),
     };
@@ -44,32 +40,21 @@ fn names(commands: impl Iterator<Item = &'static Entry>, with_members: bool) -> 
 
 /// The page of the command that `topic` names, or else the overview.
 pub fn about(topic: &[String]) -> String {
-    let Some(command) = topic
-        .first()
-        .and_then(|word| crate::cli::sections::named(word))
-    else {
+    let Some(command) = topic.first().and_then(|word| sections::named(word)) else {
         return overview();
     };
-    let (definition, path) = (command.definition(), format!("pairmux {}", command.name));
-    page(
-        match topic
-            .get(1)
-            .and_then(|word| definition.find_subcommand(word))
-        {
-            Some(member) => member
-                .clone()
-                .bin_name(format!("{path} {}", member.get_name())),
-            None => definition.bin_name(path),
-        },
-    )
+    let (mut definition, mut path) = (command.definition(), format!("pairmux {}", command.name));
+    if let Some(member) = topic.get(1).and_then(|w| definition.find_subcommand(w)) {
+        path = format!("{path} {}", member.get_name());
+        definition = member.clone();
+    }
+    page(definition.bin_name(path))
 }
 
 /// The help of one command.
 pub fn page(definition: clap::Command) -> String {
-    let summary = definition
-        .get_long_about()
-        .or(definition.get_about())
-        .cloned();
+    let summary = definition.get_long_about().or(definition.get_about());
+    let summary = summary.cloned();
     let mut definition = definition.about(summary.unwrap_or_default());
     let mut text = format!("{}\nEvery command takes:\n", definition.render_help());
     for (flag, about) in reference::common_arguments() {
@@ -82,18 +67,15 @@ pub fn page(definition: clap::Command) -> String {
 pub fn synopsis(mut definition: clap::Command) -> String {
     definition.build();
     let mut words = vec![definition.get_bin_name().unwrap_or_default().to_owned()];
-    let members: Vec<_> = definition
-        .get_subcommands()
-        .map(clap::Command::get_name)
-        .collect();
+    let members = Vec::from_iter(definition.get_subcommands().map(clap::Command::get_name));
     words.extend((!members.is_empty()).then(|| members.join("|")));
     let shown = definition.get_arguments().filter(|arg| !arg.is_hide_set());
-    words.extend(shown.map(|arg| {
-        if arg.is_positional() || arg.is_required_set() {
-            arg.to_string()
-        } else {
-            format!("[{arg}]")
-        }
-    }));
+    for arg in shown {
+        let is_bare = arg.is_positional() || arg.is_required_set();
+        words.push(match is_bare {
+            true => arg.to_string(),
+            false => format!("[{arg}]"),
+        });
+    }
     words.join(" ")
 }

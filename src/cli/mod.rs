@@ -13,7 +13,7 @@ use std::io::{self, IsTerminal, Write};
 use clap::error::ErrorKind;
 
 use self::grammar::{Globals, Words};
-use crate::commands::registry::{Action, Entry};
+use crate::commands::registry::{Action, CommandSpec};
 use crate::commands::{Call, Printed};
 use crate::core::Context;
 use crate::model::{Error, Hint, Result};
@@ -26,16 +26,18 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let printed = dispatch(&mut words).unwrap_or_else(|error| Printed::Reply(error.into()));
     let Globals { json, check, .. } = words.globals;
     let (text, status) = match printed {
-        Printed::Reply(reply) if json => (reply.to_json_line(), reply.exit_status(check)),
-        Printed::Reply(reply) => (
-            reply.to_plain(palette()).into_bytes(),
-            reply.exit_status(check),
-        ),
+        Printed::Reply(reply) => {
+            let text = match json {
+                true => reply.to_json_line(),
+                false => reply.to_plain(palette()).into_bytes(),
+            };
+            (text, reply.exit_status(check))
+        }
         Printed::Text(text, status) => (text.into_bytes(), status),
         Printed::Exit(status) => (Vec::new(), status),
     };
     match print(&text) {
-        // A reply that was lost must not pass for a success, unless its reader chose to leave.
+        // A reply that could not be written is a failure, unless the reader closed the pipe.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => status.max(1),
         _ => status,
     }
@@ -43,10 +45,8 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 fn palette() -> Palette {
     let variable = |name| std::env::var_os(name).unwrap_or_default();
-    match io::stdout().is_terminal()
-        && variable("NO_COLOR").is_empty()
-        && variable("TERM") != "dumb"
-    {
+    let wants_colour = variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
+    match wants_colour && io::stdout().is_terminal() {
         true => Palette::Colour,
         false => Palette::Plain,
     }
@@ -68,26 +68,24 @@ fn dispatch(words: &mut Words) -> Result<Printed> {
         Some("--version") => "version".to_owned(),
         Some(word) => word.to_owned(),
     };
-    let Some(mut command) = crate::cli::sections::named(&word) else {
+    let Some(mut command) = sections::named(&word) else {
         words.skip_rest();
         let complaint = format!("{word:?} is not a pairmux command");
-        return match words.globals.json {
-            true => Err(Error::usage(complaint).with_hint("pairmux help")),
-            false => Ok(Printed::Text(
-                format!("{complaint}\n\n{}", help::overview()),
-                USAGE_STATUS,
-            )),
-        };
+        if words.globals.json {
+            return Err(Error::usage(complaint).with_hint("pairmux help"));
+        }
+        let text = format!("{complaint}\n\n{}", help::overview());
+        return Ok(Printed::Text(text, USAGE_STATUS));
     };
     let mut path = format!("pairmux {}", command.name);
     loop {
         let definition = || command.definition().bin_name(&path);
         let members = match command.action {
-            // An agent takes its hook's output for an order, and a failure for a veto.
+            // An agent treats a hook's output as an instruction, and its failure as a veto.
             Action::Run(_, run) if path == "pairmux agent state" => {
                 return call(command, definition(), words, run).or(Ok(Printed::Exit(0)));
             }
-            // An MCP client takes standard output for the protocol, and shows standard error.
+            // An MCP client reads standard output as the protocol, and shows standard error.
             Action::Run(_, run) if path == "pairmux mcp serve" => {
                 return match call(command, definition(), words, run) {
                     Err(error) if !words.globals.json => {
@@ -105,23 +103,19 @@ fn dispatch(words: &mut Words) -> Result<Printed> {
         if matches!(word.as_str(), "--help" | "-h" | "help") {
             return Ok(Printed::Text(help::page(definition()), 0));
         }
-        command = members
-            .iter()
-            .find(|member| member.name == word)
-            .ok_or_else(|| {
-                words.skip_rest();
-                let names: Vec<_> = members.iter().map(|member| member.name).collect();
-                with_synopsis(
-                    Error::usage(format!("it must be followed by: {}", names.join(", "))),
-                    definition(),
-                )
-            })?;
+        let Some(member) = members.iter().find(|member| member.name == word) else {
+            words.skip_rest();
+            let names = Vec::from_iter(members.iter().map(|member| member.name)).join(", ");
+            let error = Error::usage(format!("it must be followed by: {names}"));
+            return Err(with_synopsis(error, definition()));
+        };
+        command = member;
         path = format!("{path} {}", command.name);
     }
 }
 
 fn call(
-    command: &Entry,
+    command: &CommandSpec,
     definition: clap::Command,
     words: &mut Words,
     run: fn(&Call<'_>) -> Result<Printed>,
@@ -152,12 +146,9 @@ fn call(
 
 fn from_clap(error: &clap::Error, context: &Context) -> Error {
     let rendered = error.render().to_string();
-    let fault = rendered
-        .split("\n\n")
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches("error: ");
-    let fault = fault.split_whitespace().collect::<Vec<_>>().join(" ");
+    let first_paragraph = rendered.split("\n\n").next().unwrap_or_default();
+    let fault = first_paragraph.trim_start_matches("error: ");
+    let fault = Vec::from_iter(fault.split_whitespace()).join(" ");
     match error.kind() {
         ErrorKind::MissingRequiredArgument if fault.contains("<NAME>") => {
             Error::usage(fault).with_hint(context.hints.command(["ls"]))
@@ -166,31 +157,26 @@ fn from_clap(error: &clap::Error, context: &Context) -> Error {
     }
 }
 
-/// A usage error's message is the synopsis, and its hint names the fault.
+/// Makes the synopsis a usage error's message, and moves the fault into its hint.
 fn with_synopsis(mut error: Error, definition: clap::Command) -> Error {
     if !error.is_usage() {
         return error;
     }
-    let fault = std::mem::replace(
-        &mut error.message,
-        format!("usage: {}", help::synopsis(definition)),
-    );
+    let synopsis = format!("usage: {}", help::synopsis(definition));
+    let fault = std::mem::replace(&mut error.message, synopsis);
     let hint = error.hint.clone().unwrap_or_else(|| Hint::from(fault));
     error.with_hint(hint)
 }
 
-/// Reads the arguments as a call would, and does nothing with them.
+/// Parses the arguments as a call would, without running anything.
 #[cfg(any(test, fuzzing))]
 pub fn parse_only(arguments: Vec<OsString>) {
     let mut words = Words::new(arguments);
-    let mut next = words
-        .next_command()
-        .and_then(|word| crate::cli::sections::named(&word));
+    let mut next = words.next_command().and_then(|word| sections::named(&word));
     while let Some(command) = next {
         if let Action::Group(_, members) = command.action {
-            next = words
-                .next_command()
-                .and_then(|word| members.iter().find(|member| member.name == word));
+            let word = words.next_command().unwrap_or_default();
+            next = members.iter().find(|member| member.name == word);
             continue;
         }
         if let Ok(parsed) = words.rest(&command.definition(), command.surplus) {

@@ -1,10 +1,9 @@
-//! The sections of the help: the registry's commands, and those that are a face of their own.
+//! The sections of the help: the registry's commands, and those that only the command line has.
 
 use super::completion::Completions;
 use super::watch::Watch;
 use super::{help, reference};
-use crate::commands::registry::Entry;
-use crate::commands::registry::{self, Surplus};
+use crate::commands::registry::{self, CommandSpec, Surplus};
 use crate::commands::{Call, Printed};
 use crate::mcp::Serve;
 use crate::model::Result;
@@ -14,13 +13,13 @@ use crate::tui::Tui;
 pub struct Section {
     pub heading: &'static str,
     pub purpose: &'static str,
-    groups: &'static [&'static [Entry]],
+    groups: &'static [&'static [CommandSpec]],
 }
 
 const fn section(
     heading: &'static str,
     purpose: &'static str,
-    groups: &'static [&'static [Entry]],
+    groups: &'static [&'static [CommandSpec]],
 ) -> Section {
     Section {
         heading,
@@ -40,30 +39,29 @@ pub const SECTIONS: [Section; 7] = [
     section("Set-up", "Check the machine; teach agents and shells", &[registry::SETUP, MANUALS, registry::VERSION]),
 ];
 
-const DISPLAYS: &[Entry] = &[
-    Entry::without_reply::<Tui>("tui", |call| {
-        Ok(Printed::Exit(
-            call.arguments::<Tui>()?.run(call.context, help::overview)?,
-        ))
+const DISPLAYS: &[CommandSpec] = &[
+    CommandSpec::without_reply::<Tui>("tui", |call| {
+        let tui = call.arguments::<Tui>()?;
+        tui.run(call.context, help::overview).map(Printed::Exit)
     }),
-    Entry::without_reply::<Watch>("watch", |call| call.arguments::<Watch>()?.run(call.context))
-        .surplus(Surplus::Ignored),
+    CommandSpec::without_reply::<Watch>("watch", |call| {
+        call.arguments::<Watch>()?.run(call.context)
+    })
+    .surplus(Surplus::Ignored),
 ];
 
-const SERVER: &[Entry] = &[Entry::group(
+const SERVER: &[CommandSpec] = &[CommandSpec::group(
     "mcp",
     "Offer these commands as MCP tools",
-    &[Entry::without_reply::<Serve>("serve", serve)],
+    &[CommandSpec::without_reply::<Serve>("serve", serve)],
 )];
 
-const MANUALS: &[Entry] = &[
-    Entry::without_reply::<Completions>("completions", |call| {
-        Ok(Printed::Text(
-            call.arguments::<Completions>()?.script().into(),
-            0,
-        ))
+const MANUALS: &[CommandSpec] = &[
+    CommandSpec::without_reply::<Completions>("completions", |call| {
+        let script = call.arguments::<Completions>()?.script();
+        Ok(Printed::Text(script.into(), 0))
     }),
-    Entry::without_reply::<Man>("man", |_| Ok(Printed::Text(reference::man_page(), 0))),
+    CommandSpec::without_reply::<Man>("man", |_| Ok(Printed::Text(reference::man_page(), 0))),
 ];
 
 /// Print the man page; read it with pairmux man | man -l -
@@ -71,18 +69,16 @@ const MANUALS: &[Entry] = &[
 struct Man {}
 
 impl Section {
-    pub fn commands(&self) -> impl Iterator<Item = &'static Entry> + use<> {
+    pub fn commands(&self) -> impl Iterator<Item = &'static CommandSpec> + use<> {
         self.groups.iter().copied().flatten()
     }
 }
 
 /// The command or the group that `word` calls.
-pub fn named(word: &str) -> Option<&'static Entry> {
+pub fn named(word: &str) -> Option<&'static CommandSpec> {
     let word = if word == "list" { "ls" } else { word };
-    SECTIONS
-        .iter()
-        .flat_map(Section::commands)
-        .find(|entry| entry.name == word)
+    let mut commands = SECTIONS.iter().flat_map(Section::commands);
+    commands.find(|entry| entry.name == word)
 }
 
 fn serve(call: &Call<'_>) -> Result<Printed> {

@@ -1,4 +1,4 @@
-//! `watch`: `ls`, redrawn.
+//! `watch`: redraws the list of terminals at an interval.
 
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -13,7 +13,7 @@ use crate::core::{Context, Row};
 use crate::model::{Error, Result, Span};
 use crate::status::PaneStatus;
 use crate::sys::Signals;
-use crate::text::{one_line, table};
+use crate::text::{one_line, short_age, table};
 
 /// Keep a list of the terminals on screen, marking those that wait for input
 #[derive(clap::Args)]
@@ -29,10 +29,8 @@ impl Watch {
             return Err(Error::usage("--interval must be more than zero"));
         }
         if !std::io::stdout().is_terminal() {
-            return Err(Error::bad_args(
-                "watch needs a terminal to draw on, and its output is redirected",
-            )
-            .with_hint(context.hints.command(["ls"])));
+            let message = "watch needs a terminal to draw on, and its output is redirected";
+            return Err(Error::bad_args(message).with_hint(context.hints.command(["ls"])));
         }
         let signals =
             Signals::hold(&[Signal::SIGINT, Signal::SIGTERM]).map_err(anyhow::Error::from)?;
@@ -65,7 +63,7 @@ fn frame(socket: &str, rows: &[Row], now: Timestamp) -> String {
             Some(row.mode.to_string()),
             row.lock_holder.map(|pid| pid.to_string()),
             row.last_activity
-                .map(|time| age(now.as_second() - time.as_second())),
+                .map(|time| short_age(now.as_second() - time.as_second())),
             row.current_cmd.as_deref().map(one_line),
         ];
         cells.map(|cell| {
@@ -75,13 +73,4 @@ fn frame(socket: &str, rows: &[Row], now: Timestamp) -> String {
     };
     let lines = table(std::iter::once(header).chain(rows.iter().map(cells))).join("\n");
     format!("\x1b[2J\x1b[Hpairmux watch  {now:.0}  socket={socket}  (Ctrl-C to quit)\n\n{lines}\n")
-}
-
-fn age(seconds: i64) -> String {
-    match seconds.max(0) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h", seconds / 3600),
-        seconds => format!("{}d", seconds / 86_400),
-    }
 }

@@ -1,4 +1,4 @@
-//! `attach`: a human steps in.
+//! `attach`: shows a terminal on the caller's own tty, through a tmux client.
 
 use std::io::IsTerminal;
 
@@ -19,7 +19,7 @@ pub struct Attach {
 }
 
 impl Attach {
-    /// Returns once the human has left.
+    /// Returns once the user has detached.
     pub fn run(call: &Call<'_>) -> Result<Printed> {
         let (attach, context) = (call.arguments::<Self>()?, call.context);
         if std::env::var_os("TMUX").is_some_and(|value| !value.is_empty()) {
@@ -27,20 +27,14 @@ impl Attach {
                 .with_hint("detach first (Ctrl-b d), or attach from another terminal window"));
         }
         if !std::io::stdout().is_terminal() {
-            return Err(Error::bad_args(
-                "attach needs a terminal to draw on, and its output is redirected",
-            )
-            .with_hint(context.hints.command(["peek"]).example("NAME --screen")));
+            let message = "attach needs a terminal to draw on, and its output is redirected";
+            let peek = context.hints.command(["peek"]).example("NAME --screen");
+            return Err(Error::bad_args(message).with_hint(peek));
         }
-        let pane = attach
-            .terminal
-            .map(|address| context.target(&address)?.open())
-            .transpose()?;
-        let tmux = &pane
-            .as_ref()
-            .map_or(context, |pane| &pane.context)
-            .endpoint
-            .tmux;
+        let open = |address: String| context.target(&address)?.open();
+        let pane = attach.terminal.map(open).transpose()?;
+        let layer = pane.as_ref().map_or(context, |pane| &pane.context);
+        let tmux = &layer.endpoint.tmux;
         let id = match &pane {
             Some(pane) if pane.is_alive() => Some(pane.id()?),
             Some(pane) => {
@@ -54,7 +48,7 @@ impl Attach {
                 return Err(error.with_hint(context.hints.command(["new"])));
             }
         };
-        // If the viewer's window is closed, we still have sizes to restore.
+        // Window sizes have to be restored even if the user's terminal is closed.
         sys::ignore(&[Signal::SIGHUP]);
         Ok(Printed::Exit(u8::from(!tmux.view(id.as_ref())?.success())))
     }

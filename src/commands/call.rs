@@ -1,4 +1,4 @@
-//! A call from the command line, for the commands that do more there than return a reply.
+//! One call from the command line, with what only that interface has: flags, streams and signals.
 
 use std::ffi::OsString;
 use std::io;
@@ -45,7 +45,8 @@ impl Call<'_> {
         A::from_arg_matches(self.matches).map_err(Error::usage)
     }
 
-    /// The context of a request that answers for itself when a signal asks it to stop.
+    /// A context that SIGINT, SIGTERM and SIGHUP cancel, so that the request can clean up and
+    /// reply.
     pub fn interruptible(&self) -> Result<Context> {
         self.cancelled_by(&[Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP], |_| {})
     }

@@ -1,19 +1,18 @@
-//! `doctor`: checking the machine by using it.
+//! `doctor`: checks tmux, the state directory and the shells by actually using them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use anyhow::Context as _;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Request;
-use super::new::New;
-use super::run::Run;
+use super::{Request, new::New, run::Run};
 use crate::config::{self, Settings};
 use crate::core::{Context, Endpoint, SECRET_PATTERN, kill_terminals};
 use crate::events::notify::Notifier;
-use crate::journal::{Journal, Mode};
+use crate::journal::Mode;
 use crate::model::{Error, Hint, Hints, Result, Socket, Span, Text, compile_pattern, human_bytes};
-use crate::reply::{LARGE_JOURNAL, Reply, Status, TextReply, TurnReply};
+use crate::reply::{LARGE_JOURNAL, Reply, Status, TextReply};
 use crate::sys::{find_program, private_dir};
 use crate::text::one_line;
 use crate::tmux::Tmux;
@@ -23,7 +22,7 @@ use crate::tmux::Tmux;
 #[serde(deny_unknown_fields)]
 pub struct Doctor {}
 
-/// What a check found, and anything that it advises even so.
+/// What a passing check found, with optional advice. A failing check is an error with a hint.
 type Finding = Result<(String, Option<Hint>)>;
 
 impl Request for Doctor {
@@ -35,10 +34,8 @@ impl Request for Doctor {
             Ok(_) => live_probe(),
             Err(_) => Err(Error::bad_args("not tried without a working tmux")),
         };
-        let notifier = format!(
-            "--notify uses {}",
-            Notifier::choose(&Settings::load()).name()
-        );
+        let notifier = Notifier::choose(&Settings::load());
+        let notifier = format!("--notify uses {}", notifier.name());
         let mut checks = vec![
             ("tmux", tmux),
             ("state dir", state(context)),
@@ -57,9 +54,7 @@ impl Request for Doctor {
             report += &format!("{sign}  {name:width$}  {}\n", one_line(detail));
             report.extend(fix.map(|fix| format!("   {:width$}  → {fix}\n", "")));
         }
-        let failure = checks
-            .iter()
-            .find_map(|(_, finding)| finding.as_ref().err());
+        let failure = checks.iter().find_map(|(_, found)| found.as_ref().err());
         let status = failure.map_or(Status::Ok, |_| Status::Issues);
         Ok(Reply::text(status, report).with_next(failure.and_then(|error| error.hint.clone())))
     }
@@ -71,7 +66,7 @@ fn tmux(context: &Context) -> Finding {
     Ok((format!("{version} at {}", path.display()), None))
 }
 
-/// Nothing, for a user who has no settings file and no wrong variable.
+/// `None` if there is no settings file and no invalid variable.
 fn settings() -> Option<Finding> {
     if let Err(error) = Settings::load().checked() {
         return Some(Err(error));
@@ -83,41 +78,25 @@ fn settings() -> Option<Finding> {
 fn state(context: &Context) -> Finding {
     let store = &context.endpoint.store;
     private_dir(store.dir())?;
-    let probe = tempfile::tempfile_in(store.dir())
-        .and_then(|mut file| std::io::Write::write_all(&mut file, b"?"));
-    anyhow::Context::with_context(probe, || {
-        format!("cannot write in {}", store.dir().display())
-    })?;
+    let dir = store.dir().display();
+    tempfile::tempfile_in(store.dir())
+        .and_then(|mut file| std::io::Write::write_all(&mut file, b"?"))
+        .with_context(|| format!("cannot write in {dir}"))?;
     context.endpoint.runtime.socket("")?;
-    let live = store.names().into_iter().map(|name| store.journal(&name));
-    let journals = live.chain(
-        store
-            .archived_names()
-            .into_iter()
-            .map(|name| store.archive(&name)),
-    );
-    let mut sizes: Vec<(u64, Journal)> = journals
-        .map(|journal| (journal.disk_size(), journal))
-        .collect();
+    let (names, archived) = (store.names(), store.archived_names());
+    let live = names.iter().map(|name| store.journal(name));
+    let journals = live.chain(archived.iter().map(|name| store.archive(name)));
+    let mut sizes = Vec::from_iter(journals.map(|journal| (journal.disk_size(), journal)));
     sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
     let total = sizes.iter().map(|(size, _)| size).sum();
-    let mut detail = format!(
-        "{} is writable and holds {}",
-        store.dir().display(),
-        human_bytes(total)
-    );
+    let mut detail = format!("{dir} is writable and holds {}", human_bytes(total));
     for (rank, (size, journal)) in sizes.iter().take(3).enumerate() {
         let name = journal.dir().file_name().unwrap_or_default().display();
-        detail += &format!(
-            "{} {name} {}",
-            if rank == 0 { "; largest:" } else { "," },
-            human_bytes(*size)
-        );
+        let separator = if rank == 0 { "; largest:" } else { "," };
+        detail += &format!("{separator} {name} {}", human_bytes(*size));
     }
-    let prune = context
-        .hints
-        .command(["prune"])
-        .because("deletes the journals of dead terminals");
+    let prune = context.hints.command(["prune"]);
+    let prune = prune.because("deletes the journals of dead terminals");
     Ok((detail, (total > LARGE_JOURNAL).then_some(prune)))
 }
 
@@ -127,52 +106,29 @@ fn live_probe() -> Finding {
     let base = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() < 50 && dir.is_dir());
     let scratch = tempfile::Builder::new()
         .prefix("pm")
-        .tempdir_in(base.unwrap_or_else(|| "/tmp".into()));
-    let scratch = anyhow::Context::context(scratch, "cannot create a temporary directory")?;
+        .tempdir_in(base.unwrap_or_else(|| "/tmp".into()))
+        .context("cannot create a temporary directory")?;
     let tmux = Tmux::under(scratch.path(), Socket::default());
     let context = Context::at(Endpoint::new(tmux, scratch.path().into()), Hints::default());
-    let own = ["PAIRMUX_SHELL", "SHELL"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok());
-    let mut shells: Vec<PathBuf> = Vec::new();
-    for path in own
-        .iter()
-        .map(String::as_str)
-        .chain(["/bin/bash", "/bin/dash"])
-        .filter_map(find_program)
-    {
-        if shells
-            .iter()
-            .all(|seen| seen.file_name() != path.file_name())
-        {
-            shells.push(path);
+    let own = std::env::var("PAIRMUX_SHELL").or_else(|_| std::env::var("SHELL"));
+    let candidates = [own.as_deref().ok(), Some("/bin/bash"), Some("/bin/dash")];
+    let mut outcomes: Vec<(String, Result<Mode>)> = Vec::new();
+    for path in candidates.into_iter().flatten().filter_map(find_program) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if outcomes.iter().all(|(tried, _)| *tried != name) {
+            outcomes.push((name.into(), try_shell(&context, outcomes.len(), &path)));
         }
     }
-    let outcomes: Vec<_> = shells
-        .iter()
-        .enumerate()
-        .map(|(n, shell)| try_shell(&context, n, shell))
-        .collect();
     kill_terminals(&context, &context.terminals()?)?;
     context.endpoint.tmux.kill_server()?;
-    let describe = |(shell, outcome): (&PathBuf, &Result<Mode>)| {
-        let outcome = outcome
-            .as_ref()
-            .map_or_else(|error| format!("failed ({error})"), Mode::to_string);
-        format!(
-            "{}: {outcome}",
-            shell.file_name().unwrap_or_default().display()
-        )
-    };
-    let detail = shells
-        .iter()
-        .zip(&outcomes)
-        .map(describe)
-        .collect::<Vec<_>>()
-        .join(";  ");
+    let described = outcomes.iter().map(|(shell, outcome)| match outcome {
+        Ok(mode) => format!("{shell}: {mode}"),
+        Err(error) => format!("{shell}: failed ({error})"),
+    });
+    let detail = Vec::from_iter(described).join(";  ");
     // The first is the one that `new` would start.
     match outcomes.first() {
-        Some(Ok(_)) => Ok((detail, None)),
+        Some((_, Ok(_))) => Ok((detail, None)),
         _ => Err(Error::bad_args(detail).with_hint(
             "check that shell's start-up files, or choose another: export PAIRMUX_SHELL=/bin/sh",
         )),
@@ -194,28 +150,18 @@ fn try_shell(context: &Context, number: usize, shell: &Path) -> Result<Mode> {
         ..Run::default()
     };
     let reply = run.execute(context)?;
-    let (
-        status,
-        TurnReply {
-            name,
-            exit_code,
-            text,
-            ..
-        },
-    ) = (reply.status, reply.into_body()?.turn);
-    match exit_code == Some(3) && text.output == "42" {
-        true => Ok(name.mode),
-        false => Err(Error::bad_args(format!(
-            "a test command came back {status} with {:?}",
-            text.output
-        ))),
+    let (status, turn) = (reply.status, reply.into_body()?.turn);
+    let output = turn.text.output;
+    if turn.exit_code == Some(3) && output == "42" {
+        return Ok(turn.name.mode);
     }
+    let message = format!("a test command came back {status} with {output:?}");
+    Err(Error::bad_args(message))
 }
 
 fn secret_pattern() -> Option<Finding> {
-    let source = std::env::var(SECRET_PATTERN)
-        .ok()
-        .filter(|source| !source.is_empty())?;
+    let source = std::env::var(SECRET_PATTERN).ok();
+    let source = source.filter(|source| !source.is_empty())?;
     Some(match compile_pattern(&source) {
         Ok(_) => Ok((format!("{SECRET_PATTERN} adds {source}"), None)),
         Err(error) => Err(Error::bad_args(format!(

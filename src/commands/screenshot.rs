@@ -10,8 +10,7 @@ use crate::config::{Settings, Theme};
 use crate::core::Context;
 use crate::model::{Error, Result};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::screenshot;
-use crate::screenshot::ImageInfo;
+use crate::screenshot::{self, ImageInfo};
 use crate::task::ShowProgress;
 use crate::text::one_line;
 
@@ -55,9 +54,8 @@ pub struct ScreenshotReply {
 
 impl Body for ScreenshotReply {
     fn plain(&self) -> Plain<'_> {
-        let ImageInfo {
-            id, width, height, ..
-        } = &self.screenshot;
+        let image = &self.screenshot;
+        let (id, width, height) = (&image.id, image.width, image.height);
         let path = self.path.as_deref().map(one_line).unwrap_or_default();
         Plain::summary(format!("{path}: {id}, {width}x{height} pixels"))
     }
@@ -67,11 +65,10 @@ impl Request for Screenshot {
     type Body = ScreenshotReply;
 
     fn execute(self, context: &Context) -> Result<Reply<ScreenshotReply>> {
-        self.output
-            .as_deref()
-            .map_or(Ok(()), screenshot::check_file_name)?;
+        let output = self.output.as_deref();
+        output.map_or(Ok(()), screenshot::check_file_name)?;
         let (mut reply, png) = self.draw(context)?;
-        let path = screenshot::save(&png, self.output.as_deref(), &self.target)?;
+        let path = screenshot::save(&png, output, &self.target)?;
         reply.body.path = Some(path.to_string_lossy().into());
         Ok(reply)
     }
@@ -103,17 +100,10 @@ impl Screenshot {
             None => settings.theme,
         };
         let (screenshot, png, advice) = screenshot::draw(context, &self.target, theme, scale)?;
-        let faults = settings
-            .faults
-            .iter()
-            .map(|fault| format!("a setting was ignored: {fault}").into());
-        let reply = Reply::new(
-            Status::Ok,
-            ScreenshotReply {
-                screenshot,
-                path: None,
-            },
-        );
+        let faults = settings.faults.iter();
+        let faults = faults.map(|fault| format!("a setting was ignored: {fault}").into());
+        let path = None;
+        let reply = Reply::new(Status::Ok, ScreenshotReply { screenshot, path });
         Ok((reply.with_next(advice).with_next(faults), png))
     }
 }

@@ -1,4 +1,4 @@
-//! `skill install`: teaching coding agents to use pairmux.
+//! `skill install`: writes the skill that teaches coding agents to use pairmux.
 
 use std::fs::{self, Permissions};
 use std::io::Write;
@@ -73,28 +73,20 @@ impl Request for InstallSkill {
     fn execute(self, context: &Context) -> Result<Reply<TextReply>> {
         let wanted = self.target.as_deref().unwrap_or(TARGETS[0].0);
         let all = wanted == "all";
-        let targets: Vec<_> = TARGETS
-            .iter()
-            .filter(|(name, _)| all || *name == wanted)
-            .collect();
+        let targets = Vec::from_iter(TARGETS.iter().filter(|(name, _)| all || *name == wanted));
         if targets.is_empty() {
             let known = TARGETS.map(|(name, _)| name).join(", ");
-            return Err(
-                Error::bad_args(format!("{wanted:?} is not an agent that pairmux knows"))
-                    .with_hint(format!("the targets are {known} and all")),
-            );
+            let error = Error::bad_args(format!("{wanted:?} is not an agent that pairmux knows"));
+            return Err(error.with_hint(format!("the targets are {known} and all")));
         }
+        let (version, digest) = (crate::VERSION, digest());
         let mut lines = vec![
-            format!(
-                "source: embedded in pairmux {}; bundle sha256:{}",
-                crate::VERSION,
-                digest()
-            ),
+            format!("source: embedded in pairmux {version}; bundle sha256:{digest}"),
             "only these files are written; others in the skill's directory are left alone".into(),
         ];
         let mut bases = Vec::new();
-        for (name, place) in targets {
-            let base = resolve(place)?;
+        for (name, directory) in targets {
+            let base = resolve(directory)?;
             if all && !base.is_dir() {
                 lines.push(format!("skipped {name}: there is no {}", base.display()));
             } else if bases.contains(&base) {
@@ -102,10 +94,9 @@ impl Request for InstallSkill {
                     "skipped {name}: it shares a directory with an earlier target"
                 ));
             } else {
-                let remark = if place.starts_with('~') {
-                    ""
-                } else {
-                    "   (project-relative)"
+                let remark = match directory.starts_with('~') {
+                    true => "",
+                    false => "   (project-relative)",
                 };
                 for (file, content) in FILES {
                     let path = base.join("skills/pairmux").join(file);
@@ -118,36 +109,29 @@ impl Request for InstallSkill {
                 bases.push(base);
             }
         }
-        let status = if self.dry_run {
-            Status::DryRun
-        } else {
-            Status::Installed
+        let status = match self.dry_run {
+            true => Status::DryRun,
+            false => Status::Installed,
         };
-        let everywhere = context
-            .hints
-            .command(["skill", "install", "--target", "all"]);
+        let everywhere = ["skill", "install", "--target", "all"];
         Ok(Reply::text(status, lines.join("\n")).with_next([
             "an agent reads its skills when it starts, so start it again".into(),
-            everywhere,
+            context.hints.command(everywhere),
         ]))
     }
 }
 
-fn resolve(place: &str) -> anyhow::Result<PathBuf> {
-    Ok(match place.strip_prefix("~/") {
-        Some(under_home) => std::env::home_dir()
-            .context("HOME is not set")?
-            .join(under_home),
-        None => std::path::absolute(place).context("cannot find the current directory")?,
+fn resolve(directory: &str) -> anyhow::Result<PathBuf> {
+    Ok(match directory.strip_prefix("~/") {
+        Some(rest) => std::env::home_dir().context("HOME is not set")?.join(rest),
+        None => std::path::absolute(directory).context("cannot find the current directory")?,
     })
 }
 
 fn write(path: &Path, content: &str) -> std::io::Result<()> {
     let dir = path.parent().unwrap_or(path);
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o755)
-        .create(dir)?;
+    let mut builder = fs::DirBuilder::new();
+    builder.recursive(true).mode(0o755).create(dir)?;
     sys::write_atomically(path, |file| {
         file.write_all(content.as_bytes())?;
         file.set_permissions(Permissions::from_mode(0o644))

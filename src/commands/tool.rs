@@ -1,4 +1,4 @@
-//! What the registry says of a command that is also an MCP tool.
+//! The description of a command that is also an MCP tool.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -22,7 +22,7 @@ pub enum Toolset {
 pub struct Tool {
     pub toolset: Toolset,
     pub title: &'static str,
-    /// Some of the constants of this type.
+    /// A combination of the flags below, such as [`Tool::READ_ONLY`].
     pub traits: u8,
     pub edits: &'static [Edit],
     pub input_schema: fn() -> schemars::Schema,
@@ -32,11 +32,11 @@ pub struct Tool {
 
 /// A difference between a request's fields and a tool's arguments.
 pub enum Edit {
-    /// A field, and its argument's name. A call may use either.
+    /// Gives a field another name as an argument. A call may use either name.
     Rename(&'static str, &'static str),
-    /// An argument, and its description.
+    /// Replaces an argument's description.
     Describe(&'static str, &'static str),
-    /// The tool's description.
+    /// Replaces the tool's description.
     Summarise(&'static str),
 }
 
@@ -71,7 +71,7 @@ impl Tool {
     pub const OPEN_WORLD: u8 = 8;
     /// It can block for as long as its caller lets it.
     pub const WAITS: u8 = 16;
-    /// Its `terminal` shows how the call is getting on.
+    /// Progress notifications quote the last line of the call's `terminal`.
     pub const RUNS_COMMAND: u8 = 32;
 
     pub(super) const fn of<R: Request + JsonSchema + DeserializeOwned>(

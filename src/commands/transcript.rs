@@ -9,9 +9,10 @@ use crate::commands::{Call, Printed, Request};
 use crate::core::Context;
 use crate::model::{Error, ErrorKind, Result, Span};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::transcript::{Fault, ScenarioRunner, check_file, counted, replay_file};
+use crate::text::counted;
+use crate::transcript::{Fault, ScenarioRunner, check_file, replay_file};
 
-/// One broken state tends to be repeated in every step after it.
+/// A reply lists at most this many faults, since one bad state is usually repeated in later steps.
 const MAX_FAULTS: usize = 20;
 
 /// Make a scenario's calls in a private tmux, and save each with the state that it left
@@ -101,10 +102,8 @@ impl Body for TranscriptReply {
 
 impl Body for ReplayReply {
     fn plain(&self) -> Plain<'_> {
-        let page = self
-            .path
-            .as_ref()
-            .map(|path| format!("{path}: {}", counted(self.frames, "frame")));
+        let frames = counted(self.frames, "frame");
+        let page = self.path.as_ref().map(|path| format!("{path}: {frames}"));
         Plain {
             output: &self.output,
             ..Plain::summary(page.unwrap_or_default())
@@ -133,16 +132,13 @@ impl Request for RecordTranscript {
             return Ok(Reply::failed(error.with_hint(hint), body));
         }
         let (path, steps) = (self.output.to_string_lossy().into_owned(), recorded.steps);
-        let replay = context
-            .hints
-            .command(["transcript", "replay", &path])
-            .example("--html page.html");
+        let replay = context.hints.command(["transcript", "replay", &path]);
         let warning = "the leak guard cannot read images: look at them before you publish it";
         body.summary = format!("{path}: {}", counted(steps, "call"));
         body.transcript = Some(TranscriptInfo { path, steps });
         Ok(Reply::new(Status::Created, body)
             .with_next(recorded.has_images.then(|| warning.into()))
-            .with_next([replay]))
+            .with_next([replay.example("--html page.html")]))
     }
 
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
@@ -165,31 +161,19 @@ impl Request for CheckTranscript {
             false => (checked.faults, "is inconsistent"),
         };
         let error = invalid(&format!("{path} {verdict}"), &mut faults);
-        let summary = [
-            format!("{path}: {}, consistent", counted(steps, "call")).as_str(),
-            if checked.is_live {
-                " as far as its states go"
-            } else {
-                ""
-            },
-            if self.rerun {
-                ", and the same when run again"
-            } else {
-                ""
-            },
-        ]
-        .concat();
-        let body = TranscriptReply {
+        let mut summary = format!("{path}: {}, consistent", counted(steps, "call"));
+        summary.extend(checked.is_live.then_some(" as far as its states go"));
+        summary.extend(self.rerun.then_some(", and the same when run again"));
+        let mut body = TranscriptReply {
             transcript: Some(TranscriptInfo { path, steps }),
             faults,
             summary: String::new(),
         };
-        Ok(match error {
-            Some(error) => Reply::failed(error, body),
-            None => {
-                Reply::new(Status::Ok, TranscriptReply { summary, ..body }).with_next(checked.loss)
-            }
-        })
+        if let Some(error) = error {
+            return Ok(Reply::failed(error, body));
+        }
+        body.summary = summary;
+        Ok(Reply::new(Status::Ok, body).with_next(checked.truncation_warning))
     }
 
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
@@ -209,15 +193,11 @@ impl Request for ReplayTranscript {
             path,
             faults: replayed.faults,
         };
-        Ok(
-            match invalid(
-                &format!("{} is inconsistent", self.file.display()),
-                &mut body.faults,
-            ) {
-                Some(error) => Reply::failed(error, body),
-                None => Reply::new(Status::Ok, body).with_next(replayed.loss),
-            },
-        )
+        let verdict = format!("{} is inconsistent", self.file.display());
+        Ok(match invalid(&verdict, &mut body.faults) {
+            Some(error) => Reply::failed(error, body),
+            None => Reply::new(Status::Ok, body).with_next(replayed.truncation_warning),
+        })
     }
 }
 

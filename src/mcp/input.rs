@@ -14,11 +14,8 @@ pub fn trimmed(schema: schemars::Schema) -> JsonObject {
     schema.insert("additionalProperties".into(), false.into());
     reword(&mut schema);
     let properties = schema.entry("properties").or_insert_with(|| json!({}));
-    let properties = properties
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|all| all.values_mut());
-    for property in properties.filter_map(Value::as_object_mut) {
+    let properties = properties.as_object_mut().into_iter().flatten();
+    for property in properties.filter_map(|(_, property)| property.as_object_mut()) {
         property.retain(|key, _| key != "format" && key != "default");
         reword(property);
         // An optional argument is left out, never null.
@@ -74,8 +71,8 @@ pub fn edited(schema: JsonObject, edits: &[Edit]) -> JsonObject {
     schema.as_object().cloned().unwrap_or_default()
 }
 
-/// Checks the arguments, so that a fault is reported with its name, and gives them their fields'
-/// names.
+/// Checks the arguments against the schema, so that an error names the argument, and renames them
+/// to the request's fields.
 pub fn fields(
     schema: &JsonObject,
     edits: &[Edit],
@@ -92,11 +89,8 @@ pub fn fields(
     for (given, value) in arguments {
         let (field, name) = names(&given).unwrap_or((&given, &given));
         let Some(property) = properties.get(name) else {
-            let known = properties
-                .as_object()
-                .into_iter()
-                .flat_map(|all| all.keys());
-            let known = Vec::from_iter(known.map(String::as_str)).join(", ");
+            let known = properties.as_object().into_iter().flatten();
+            let known = Vec::from_iter(known.map(|(name, _)| name.as_str())).join(", ");
             let known = if known.is_empty() { "none" } else { &known };
             return Err(format!("unknown field `{given}`; the tool takes {known}"));
         };

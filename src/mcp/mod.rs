@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use self::server::Server;
+use self::server::ToolServer;
 use crate::commands::Toolset;
 use crate::core::Context;
 use crate::transcript::LiveTranscript;
@@ -22,7 +22,7 @@ use crate::transcript::LiveTranscript;
 /// Serve MCP on standard input and output
 #[derive(Debug, clap::Args)]
 pub struct Serve {
-    /// The tools to offer, with commas
+    /// The sets of tools to offer, separated by commas
     #[arg(
         long,
         value_name = "SETS",
@@ -42,17 +42,15 @@ pub struct Serve {
 impl Serve {
     /// Serves until the client closes our standard input.
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let recording = self
-            .record
-            .map(|path| LiveTranscript::create(&path, context));
-        let recording = recording.transpose()?;
+        let create = |path: PathBuf| LiveTranscript::create(&path, context);
+        let recording = self.record.map(create).transpose()?;
         let mut builder = tokio::runtime::Builder::new_current_thread();
         let runtime = builder
             .enable_time()
-            .max_blocking_threads(2 * waits::MOST)
+            .max_blocking_threads(2 * waits::MAX_WAITS)
             .build()?;
         let (transport, closed) = stdio::open()?;
-        let server = Server::new(context, &self.toolsets, self.read_only, recording);
+        let server = ToolServer::new(context, &self.toolsets, self.read_only, recording);
         let serving = async {
             match server.serve(transport).await {
                 Err(ServerInitializeError::ConnectionClosed(_)) => {}
@@ -60,14 +58,15 @@ impl Serve {
             }
             anyhow::Ok(())
         };
-        // rmcp would give calls in flight five seconds to answer a client that has gone.
+        // Without this, rmcp would give running calls five seconds to answer a client that has
+        // gone.
         let outcome = runtime.block_on(async {
             tokio::select! {
                 outcome = serving => outcome,
                 () = closed => Ok(()),
             }
         });
-        runtime.shutdown_timeout(stdio::PARTING_GRACE);
+        runtime.shutdown_timeout(stdio::SHUTDOWN_GRACE);
         outcome
     }
 }

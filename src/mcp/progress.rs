@@ -13,22 +13,22 @@ use super::tool::OfferedTool;
 use crate::commands::peek::Peek;
 use crate::commands::{Request, Tool};
 use crate::core::Context;
-use crate::model::Size;
-use crate::text::{Renderer, one_line};
+use crate::text::{one_line, render};
 
-/// The gap grows with the call, and stays well under the minute after which clients give up.
+/// The shortest and longest time between notifications. It grows with the call, and stays well
+/// under the minute after which clients give up.
 const GAPS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(10));
 const MAX_LINE: usize = 200;
 const KEPT_BYTES: usize = 1024;
 
 /// The end of what a call has printed so far.
 #[derive(Clone, Default)]
-pub struct Printed(Arc<Mutex<Vec<u8>>>);
+pub struct OutputTail(Arc<Mutex<Vec<u8>>>);
 
-impl Printed {
+impl OutputTail {
     pub fn push(&self, bytes: &[u8]) {
         if let Ok(mut kept) = self.0.lock() {
-            // It comes from a pipe, where no terminal has added the returns.
+            // The output comes from a pipe, so no tty has turned LF into CRLF.
             for &byte in bytes {
                 kept.extend((byte == b'\n').then_some(b'\r').into_iter().chain([byte]));
             }
@@ -38,20 +38,18 @@ impl Printed {
     }
 
     fn text(&self) -> Option<String> {
-        let mut renderer = Renderer::new(Size::default(), String::new());
-        renderer.feed(&self.0.lock().ok()?);
-        Some(renderer.finish())
+        Some(render(&self.0.lock().ok()?))
     }
 }
 
-pub struct Progress {
+pub struct ProgressReporter {
     listener: Option<(Peer<RoleServer>, ProgressToken)>,
-    printed: Printed,
+    printed: OutputTail,
     /// Where the call's command runs.
     terminal: Option<(Context, String)>,
 }
 
-impl Progress {
+impl ProgressReporter {
     pub fn of(
         call: &RequestContext<RoleServer>,
         tool: &OfferedTool,
@@ -63,16 +61,16 @@ impl Progress {
         let terminal = terminal.filter(|_| token.is_some() && tool.is(Tool::RUNS_COMMAND));
         Self {
             listener: token.map(|token| (call.peer.clone(), token)),
-            printed: Printed::default(),
+            printed: OutputTail::default(),
             terminal: terminal.map(|name| (context.clone(), name.into())),
         }
     }
 
-    pub fn printed(&self) -> Printed {
+    pub fn printed(&self) -> OutputTail {
         self.printed.clone()
     }
 
-    /// Goes on until it is dropped.
+    /// Sends notifications until the future is dropped.
     pub async fn report(self) -> Infallible {
         let Some((peer, token)) = &self.listener else {
             return std::future::pending().await;
@@ -88,7 +86,7 @@ impl Progress {
                 Some(line) => one_line(line).chars().take(MAX_LINE).collect(),
                 None => format!("waiting for {seconds}s"),
             });
-            // A client that has gone ends the call by other means.
+            // If the client has gone, the end of its input ends the call.
             let _ = peer.notify_progress(note).await;
         }
     }

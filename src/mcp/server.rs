@@ -10,7 +10,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::progress::Progress;
+use super::progress::ProgressReporter;
 use super::tool::OfferedTool;
 use super::toolset;
 use super::waits::Waits;
@@ -21,7 +21,7 @@ use crate::transcript::LiveTranscript;
 /// A larger result would swamp a model's context, and some clients' buffers.
 const MAX_RESULT: usize = 1 << 20;
 
-pub struct Server {
+pub struct ToolServer {
     context: Context,
     tools: Vec<Arc<OfferedTool>>,
     instructions: String,
@@ -29,7 +29,7 @@ pub struct Server {
     recording: Option<Arc<LiveTranscript>>,
 }
 
-impl Server {
+impl ToolServer {
     pub fn new(
         context: &Context,
         chosen: &[Toolset],
@@ -56,8 +56,8 @@ impl Server {
     ) -> Result<CallToolResult, ErrorData> {
         let internal =
             |error: &dyn std::error::Error| ErrorData::internal_error(error.to_string(), None);
-        let place = match tool.is(Tool::WAITS).then(|| self.waits.enter()).transpose() {
-            Ok(place) => place,
+        let permit = match tool.is(Tool::WAITS).then(|| self.waits.enter()).transpose() {
+            Ok(permit) => permit,
             Err(refusal) => return Ok(result(Ok(refusal.into()))),
         };
         // Whichever way this function ends, dropping the guard ends the call's waiting.
@@ -66,11 +66,11 @@ impl Server {
             cancel: Some(cancel),
             ..self.context.clone()
         };
-        let progress = Progress::of(call, &tool, &arguments, &self.context);
+        let progress = ProgressReporter::of(call, &tool, &arguments, &self.context);
         let printed = progress.printed();
         let recorded = self.recording.clone().map(|to| (to, arguments.clone()));
         let work = tokio::task::spawn_blocking(move || {
-            let _place = place;
+            let _permit = permit;
             let result = result(tool.call(arguments, &context, &|bytes| printed.push(bytes)));
             if let Some((recording, arguments)) = recorded {
                 recording.add(&tool.name, tool.is(Tool::READ_ONLY), arguments, &result);
@@ -86,7 +86,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for ToolServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("pairmux", crate::VERSION).with_title("pairmux"))

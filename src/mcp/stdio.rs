@@ -1,5 +1,5 @@
-//! The transport: one message a line. Unlike rmcp's own, it answers a malformed or oversized
-//! message with the JSON-RPC error for it, and goes on.
+//! The transport: one JSON-RPC message on each line. Unlike rmcp's own, it answers a malformed or
+//! oversized message with an error and keeps running.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 
 const MAX_MESSAGE: usize = 8 << 20;
 /// Once the client has closed our input, calls that are nearly done get this long to answer.
-pub const PARTING_GRACE: Duration = Duration::from_millis(200);
+pub const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
 
 /// The ids of the requests that have not been answered or cancelled, as JSON.
 type InFlight = Arc<Mutex<HashSet<String>>>;
@@ -38,7 +38,7 @@ pub fn open() -> io::Result<(Stdio, impl Future<Output = ()>)> {
     let (sender, incoming) = mpsc::unbounded_channel();
     let (closing, closed) = oneshot::channel::<()>();
     let in_flight = InFlight::default();
-    let mut gate = Gate {
+    let mut filter = MessageFilter {
         in_flight: in_flight.clone(),
         initialized: false,
     };
@@ -46,7 +46,7 @@ pub fn open() -> io::Result<(Stdio, impl Future<Output = ()>)> {
         let _closing = closing;
         let mut input = BufReader::with_capacity(64 << 10, input);
         while let Some(line) = read_line(&mut input) {
-            let delivered = match line.and_then(|line| gate.admit(&line)) {
+            let delivered = match line.and_then(|line| filter.admit(&line)) {
                 Ok(Some(message)) => sender.send(message).is_ok(),
                 Ok(None) => true,
                 Err(error) => write(&errors, &error).is_ok(),
@@ -56,18 +56,16 @@ pub fn open() -> io::Result<(Stdio, impl Future<Output = ()>)> {
             }
         }
     })?;
-    let parted = async {
+    let ended = async {
         let _ = closed.await;
-        tokio::time::sleep(PARTING_GRACE).await;
+        tokio::time::sleep(SHUTDOWN_GRACE).await;
     };
-    Ok((
-        Stdio {
-            incoming,
-            in_flight,
-            output,
-        },
-        parted,
-    ))
+    let transport = Stdio {
+        incoming,
+        in_flight,
+        output,
+    };
+    Ok((transport, ended))
 }
 
 /// Moves the protocol to descriptors of its own, so that no child, and no path such as
@@ -93,7 +91,7 @@ impl Transport<RoleServer> for Stdio {
             _ => None,
         };
         if let Some(id) = answered {
-            land(&self.in_flight, &id);
+            forget_request(&self.in_flight, &id);
         }
         std::future::ready(write(&self.output, &message))
     }
@@ -107,7 +105,7 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-fn land(in_flight: &InFlight, id: &Value) {
+fn forget_request(in_flight: &InFlight, id: &Value) {
     if let Ok(mut ids) = in_flight.lock() {
         ids.remove(&id.to_string());
     }
@@ -127,34 +125,27 @@ fn error(id: &Value, code: ErrorCode, message: impl std::fmt::Display) -> Value 
 /// The next line, or the error for one that is too long. `None` at the end of the input.
 fn read_line(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Value>> {
     let mut line = Vec::new();
-    let count = input
-        .take(MAX_MESSAGE as u64 + 1)
-        .read_until(b'\n', &mut line)
-        .ok()?;
+    let mut limited = input.take(MAX_MESSAGE as u64 + 1);
+    let count = limited.read_until(b'\n', &mut line).ok()?;
     if count > MAX_MESSAGE && !line.ends_with(b"\n") {
         input.skip_until(b'\n').ok()?;
-        return Some(Err(error(
-            &Value::Null,
-            ErrorCode::INVALID_REQUEST,
-            "the message is longer than 8 MiB",
-        )));
+        let why = "the message is longer than 8 MiB";
+        return Some(Err(error(&Value::Null, ErrorCode::INVALID_REQUEST, why)));
     }
     (count > 0).then_some(Ok(line))
 }
 
-/// Lets through only what rmcp handles well.
-struct Gate {
+/// Validates messages, and passes on only those that rmcp handles correctly.
+struct MessageFilter {
     in_flight: InFlight,
     initialized: bool,
 }
 
-impl Gate {
-    /// A message to pass on, nothing, or the error to answer with.
+impl MessageFilter {
+    /// Returns the message to pass on, `None` to drop it, or the JSON-RPC error to answer with.
     fn admit(&mut self, line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Value> {
-        let line = line
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(line)
-            .trim_ascii();
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = line.trim_ascii();
         if line.is_empty() {
             return Ok(None);
         }
@@ -168,23 +159,20 @@ impl Gate {
             return invalid("a message is one JSON-RPC 2.0 object");
         };
         if fields.contains_key("result") || fields.contains_key("error") {
-            // We ask the client nothing.
+            // The server sends no requests, so any response is stray.
             return Ok(None);
         }
-        let known = fields
-            .keys()
-            .all(|key| ["jsonrpc", "id", "method", "params"].contains(&key.as_str()));
+        let members = ["jsonrpc", "id", "method", "params"];
+        let known = fields.keys().all(|key| members.contains(&key.as_str()));
         let Some(method) = message["method"].as_str().filter(|_| known) else {
             return invalid("a request has jsonrpc, id, method and params, and nothing else");
         };
         if !fields.contains_key("id") {
             if method == "notifications/cancelled" {
-                land(&self.in_flight, &message["params"]["requestId"]);
+                forget_request(&self.in_flight, &message["params"]["requestId"]);
             }
-            return Ok(self
-                .initialized
-                .then(|| serde_json::from_value(message).ok())
-                .flatten());
+            let notification = serde_json::from_value(message).ok();
+            return Ok(notification.filter(|_| self.initialized));
         }
         // From protocol 2026-07-28 on there is no handshake, and each request names the version.
         let meta = &message["params"]["_meta"];
@@ -214,11 +202,8 @@ impl Gate {
         {
             return Err(bad_params(&"the parameters do not fit the method"));
         }
-        if self
-            .in_flight
-            .lock()
-            .is_ok_and(|mut ids| !ids.insert(id.to_string()))
-        {
+        let in_flight = self.in_flight.lock();
+        if in_flight.is_ok_and(|mut ids| !ids.insert(id.to_string())) {
             return invalid("a request with this id is still running");
         }
         self.initialized |= begins_session;

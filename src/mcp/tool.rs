@@ -6,9 +6,8 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use serde_json::Value;
 
 use super::input;
-use crate::commands::Tool;
-use crate::commands::ToolOutput;
-use crate::commands::registry::Entry;
+use crate::commands::registry::CommandSpec;
+use crate::commands::{Tool, ToolOutput};
 use crate::core::Context;
 use crate::reply::compact_schema;
 use crate::task::ShowProgress;
@@ -22,7 +21,7 @@ pub struct OfferedTool {
 
 impl OfferedTool {
     /// `words` are those that call the command on the command line.
-    pub fn of(words: &str, entry: &'static Entry) -> Option<Self> {
+    pub fn of(words: &str, entry: &'static CommandSpec) -> Option<Self> {
         Some(Self {
             name: format!("pairmux_{}", words.replace([' ', '-'], "_")),
             tool: entry.tool.as_ref()?,
@@ -43,27 +42,22 @@ impl OfferedTool {
 
     pub fn describe(&self) -> rmcp::model::Tool {
         let mut schema = self.input_schema().clone();
-        let description = schema.remove("description");
-        let description = description
-            .as_ref()
-            .and_then(Value::as_str)
-            .unwrap_or_default();
+        let description = schema.remove("description").unwrap_or_default();
+        let description = description.as_str().unwrap_or_default();
         let annotations = ToolAnnotations::new()
             .read_only(self.is(Tool::READ_ONLY))
             .destructive(self.is(Tool::DESTRUCTIVE))
             .idempotent(self.is(Tool::IDEMPOTENT))
             .open_world(self.is(Tool::OPEN_WORLD));
-        let output = compact_schema((self.reply_schema)())
-            .as_object()
-            .cloned()
-            .unwrap_or_default();
+        let output = compact_schema((self.reply_schema)());
+        let output = output.as_object().cloned().unwrap_or_default();
         rmcp::model::Tool::new(self.name.clone(), description.to_owned(), schema)
             .with_title(self.tool.title)
             .with_raw_output_schema(Arc::new(output))
             .with_annotations(annotations)
     }
 
-    /// A refusal is an output too. The error says what is wrong with a call that is malformed.
+    /// Runs the tool. A request that fails is still an output; `Err` explains malformed arguments.
     pub fn call(
         &self,
         arguments: JsonObject,

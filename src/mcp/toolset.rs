@@ -43,9 +43,8 @@ pub fn tools(chosen: &[Toolset]) -> Vec<OfferedTool> {
     let all = registry::all_commands().filter_map(|(words, entry)| OfferedTool::of(&words, entry));
     let mut tools = Vec::from_iter(all.filter(|offered| is_chosen(offered.tool.toolset, chosen)));
     let rank = |offered: &OfferedTool| {
-        FIRST
-            .iter()
-            .position(|name| offered.name.strip_prefix("pairmux_") == Some(name))
+        let name = offered.name.trim_start_matches("pairmux_");
+        FIRST.iter().position(|first| *first == name)
     };
     tools.sort_by_key(|offered| (offered.tool.toolset, rank(offered).unwrap_or(FIRST.len())));
     tools
@@ -56,35 +55,26 @@ pub fn instructions(sets: &[Toolset], read_only: bool) -> String {
         "A reply's status says what happened, and its next says what to do, as command lines \
          that match these tools.",
     ];
-    match read_only {
-        true => parts.push("This server only reads: it cannot open, type into or end anything."),
-        false => parts.extend(
-            ADVICE
-                .iter()
-                .filter(|(set, _)| is_chosen(*set, sets))
-                .map(|(_, advice)| *advice),
-        ),
+    if read_only {
+        parts.push("This server only reads: it cannot open, type into or end anything.");
+    } else {
+        let chosen = ADVICE.iter().filter(|(set, _)| is_chosen(*set, sets));
+        parts.extend(chosen.map(|(_, advice)| *advice));
     }
     parts.join(" ")
 }
 
-/// For a call to a tool that is not on offer.
+/// The error message for a call to a tool that this server does not offer.
 pub fn why_absent(name: &str) -> String {
-    let known = tools(&[Toolset::All])
-        .into_iter()
-        .find(|offered| offered.name == name);
-    let Some((set, tool)) =
-        known.and_then(|offered| Some((offered.tool.toolset.to_possible_value()?, offered.tool)))
-    else {
+    let all = tools(&[Toolset::All]);
+    let known = all.iter().find(|offered| offered.name == name);
+    let Some(set) = known.and_then(|known| known.tool.toolset.to_possible_value()) else {
         return format!("there is no tool {name}");
     };
-    let further = if tool.is(Tool::READ_ONLY) {
-        ""
-    } else {
-        ", and without --read-only"
-    };
-    format!(
-        "{name} is not offered: it needs a server with {} in --toolsets{further}",
-        set.get_name()
-    )
+    let set = set.get_name();
+    let mut why = format!("{name} is not offered: it needs a server with {set} in --toolsets");
+    if known.is_some_and(|known| !known.is(Tool::READ_ONLY)) {
+        why.push_str(", and without --read-only");
+    }
+    why
 }

@@ -1,4 +1,4 @@
-//! Where a screenshot is saved. It appears whole or not at all, and only its owner can read it.
+//! Saves a screenshot atomically, readable only by its owner.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,28 +9,20 @@ use crate::sys;
 /// Leaves room in a file's name for a number and the extension.
 const MAX_STEM: usize = 60;
 
-/// Refuses a name under which a slip would replace something other than a picture.
+/// Requires `.png`, so that a mistyped name cannot replace some other kind of file.
 pub fn check_file_name(output: &Path) -> Result<()> {
-    if output
-        .extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("png"))
-    {
+    let extension = output.extension().unwrap_or_default();
+    if extension.eq_ignore_ascii_case("png") {
         return Ok(());
     }
     Err(Error::bad_args(format!("{output:?} does not end in .png"))
         .with_hint("a screenshot is a PNG, so name it like --output screen.png"))
 }
 
-/// Replaces `output`, or else takes a free name like the target's in the current directory.
+/// Replaces `output`, or else creates a new file in the current directory, named after `target`.
 pub fn save(png: &[u8], output: Option<&Path>, target: &str) -> Result<PathBuf> {
-    let safe = |letter: char| {
-        if letter.is_ascii_alphanumeric() {
-            letter
-        } else {
-            '-'
-        }
-    };
-    let stem = String::from_iter(target.chars().map(safe).take(MAX_STEM));
+    let mut stem = target.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    stem.truncate(MAX_STEM);
     let stem = match target.chars().next() {
         Some('%') => format!("pane{stem}"),
         _ if stem.starts_with('-') => format!("window{stem}"),

@@ -6,7 +6,7 @@ use ab_glyph::{Font, GlyphId, GlyphImageFormat, OutlinedGlyph, PxScaleFactor, po
 
 use super::sprite::{Metrics, Sprite};
 
-/// The size of the type, in cell heights. DejaVu Sans Mono then advances by one cell.
+/// The font size, in cell heights. At this size DejaVu Sans Mono advances by one cell.
 const EM: f32 = 0.83;
 /// Raises partial coverage, since thin strokes blended in sRGB look weaker than they are.
 const WEIGHT: f32 = 0.8;
@@ -14,8 +14,8 @@ const WEIGHT: f32 = 0.8;
 const MAX_BITMAP: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Placement {
-    /// Where a font made for this grid has it.
+pub enum GlyphFit {
+    /// At the position that a monospaced font gives it.
     AsDesigned,
     /// In the middle of its cells, and shrunk if it is too large for them.
     Fitted,
@@ -25,22 +25,21 @@ pub fn draw(
     font: &impl Font,
     character: char,
     cell: Metrics,
-    placement: Placement,
+    placement: GlyphFit,
 ) -> Option<Sprite> {
     let id = Some(font.glyph_id(character)).filter(|id| id.0 != 0)?;
     bitmap(font, id, cell).or_else(|| outline(font, id, cell, placement))
 }
 
-fn outline(font: &impl Font, id: GlyphId, cell: Metrics, placement: Placement) -> Option<Sprite> {
+fn outline(font: &impl Font, id: GlyphId, cell: Metrics, placement: GlyphFit) -> Option<Sprite> {
     let outline = font.outline(id)?;
     let (bounds, width, height) = (outline.bounds, cell.width as f32, cell.height as f32);
     let mut factor = EM * height / font.units_per_em()?;
     let mut origin = point(0.0, cell.baseline as f32);
-    if placement == Placement::Fitted {
+    if placement == GlyphFit::Fitted {
         let middle = (bounds.min.y + bounds.max.y) / 2.0;
-        let fitting = (width / bounds.width())
-            .min(height / bounds.height().abs())
-            .min(factor);
+        let by_height = height / bounds.height().abs();
+        let fitting = (width / bounds.width()).min(by_height).min(factor);
         origin.x = (width - (bounds.min.x + bounds.max.x) * fitting) / 2.0;
         origin.y -= middle * (factor - fitting);
         factor = fitting;
@@ -52,10 +51,8 @@ fn outline(font: &impl Font, id: GlyphId, cell: Metrics, placement: Placement) -
     let glyph = OutlinedGlyph::new(id.with_scale_and_position(height, origin), outline, scale);
     let (corner, mut sprite) = (glyph.px_bounds().min, Sprite::default());
     glyph.draw(|x, y, coverage| {
-        let (x, y) = (
-            corner.x as isize + x as isize,
-            corner.y as isize + y as isize,
-        );
+        let x = corner.x as isize + x as isize;
+        let y = corner.y as isize + y as isize;
         // The rasteriser leaves specks of rounding error outside the outline.
         if coverage > 0.004 {
             sprite.add(x, y, coverage.powf(WEIGHT), None);
@@ -70,15 +67,11 @@ fn bitmap(font: &impl Font, id: GlyphId, cell: Metrics) -> Option<Sprite> {
     let mut decoder = png::Decoder::new(Cursor::new(image.data));
     decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::STRIP_16);
     let mut reader = decoder.read_info().ok()?;
-    let mut bytes = vec![
-        0;
-        reader
-            .output_buffer_size()
-            .filter(|size| *size <= MAX_BITMAP)?
-    ];
+    let size = reader.output_buffer_size();
+    let mut bytes = vec![0; size.filter(|size| *size <= MAX_BITMAP)?];
     let frame = reader.next_frame(&mut bytes).ok()?;
     let (width, height) = (frame.width as usize, frame.height as usize);
-    // Each pixel of ours is the mean of those that fall in it, weighted by their opacity.
+    // Scale down: each pixel is the mean of the source pixels in it, weighted by their opacity.
     let (side, longest) = (cell.width.min(cell.height), width.max(height));
     let mut sums = vec![([0_usize; 3], 0, 0); side * side];
     for (at, pixel) in bytes.chunks(frame.color_type.samples()).enumerate() {
@@ -96,12 +89,8 @@ fn bitmap(font: &impl Font, id: GlyphId, cell: Metrics) -> Option<Sprite> {
     for (at, (channels, opacity, count)) in sums.into_iter().enumerate() {
         let colour = channels.map(|sum| (sum / opacity.max(1)) as u8);
         let coverage = opacity as f32 / (255 * count.max(1)) as f32;
-        sprite.add(
-            (left + at % side) as isize,
-            (top + at / side) as isize,
-            coverage,
-            Some(colour),
-        );
+        let (x, y) = (left + at % side, top + at / side);
+        sprite.add(x as isize, y as isize, coverage, Some(colour));
     }
     Some(sprite)
 }

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use ab_glyph::FontVec;
 use ttf_parser::{RawFace, Tag, cmap};
 
-/// Deeper than any package puts a font, and the end of a loop of links.
+/// The depth to which directories are searched, which also ends a loop of symbolic links.
 const MAX_DEPTH: usize = 5;
-/// Room for the directory of a file's first face.
+/// Enough bytes to hold the table directory of a file's first face.
 const HEAD: u64 = 16 << 10;
 /// A larger table of characters is damaged.
 const MAX_TABLE: u32 = 8 << 20;
-/// Words in a file's name, with how much later they put it in the search.
+/// Words in a font's file name, each with a penalty. Fonts with the lowest sum are searched first.
 const PREFERENCES: [(&str, i32); 9] = [
     ("mono", -2),
     ("sans", -1),
@@ -44,13 +44,9 @@ impl Installed {
             collect(&folder, MAX_DEPTH, &mut fonts);
         }
         fonts.sort_by_cached_key(|font| {
-            let words = PREFERENCES
-                .iter()
-                .filter(|(word, _)| font.name.contains(word));
-            (
-                words.map(|(_, delay)| delay).sum::<i32>(),
-                font.path.clone(),
-            )
+            let matching = PREFERENCES.iter().filter(|(w, _)| font.name.contains(w));
+            let penalty: i32 = matching.map(|(_, penalty)| penalty).sum();
+            (penalty, font.path.clone())
         });
         fonts
     }
@@ -61,9 +57,8 @@ impl Installed {
 
     /// The font, if it can be read and has the character.
     pub fn having(&self, character: char) -> Option<&FontVec> {
-        let table = self
-            .characters
-            .get_or_init(|| characters(&self.path).unwrap_or_default());
+        let read = || characters(&self.path).unwrap_or_default();
+        let table = self.characters.get_or_init(read);
         let mut subtables = cmap::Table::parse(table)?.subtables.into_iter();
         subtables.find(|each| each.is_unicode() && each.glyph_index(character.into()).is_some())?;
         let load = || FontVec::try_from_vec(fs::read(&self.path).ok()?).ok();
@@ -90,13 +85,10 @@ fn folders() -> Vec<PathBuf> {
 
 fn collect(folder: &Path, depth: usize, fonts: &mut Vec<Installed>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (path, name) = (
-            entry.path(),
-            entry.file_name().to_string_lossy().to_lowercase(),
-        );
-        let is_font = [".ttf", ".otf", ".ttc", ".otc"]
-            .iter()
-            .any(|end| name.ends_with(end));
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        let extensions = [".ttf", ".otf", ".ttc", ".otc"];
+        let is_font = extensions.iter().any(|end| name.ends_with(end));
         // macOS's last resort has a placeholder for every character.
         if is_font && path.is_file() && !name.contains("lastresort") {
             fonts.push(Installed {

@@ -34,10 +34,9 @@ pub fn draw(character: char, cell: Metrics) -> Option<Sprite> {
             (character != '╱' && is_on(x)) || (character != '╲' && is_on(width - x))
         }
         _ => {
-            let along = if arms[0] == NONE {
-                y / height
-            } else {
-                x / width
+            let along = match arms[0] {
+                NONE => y / height,
+                _ => x / width,
             };
             let is_gap = (along * dashes).fract() > 0.65;
             !is_gap && is_on_arms(arms, cell, [x as usize, y as usize])
@@ -52,15 +51,13 @@ fn span(weight: u8, extent: usize, cell: Metrics) -> std::ops::Range<usize> {
     start..start + thickness
 }
 
-/// A double line is a broad one with its middle taken out.
+/// Whether a pixel is on the character's lines. A double line is a wide one with its middle
+/// removed.
 fn is_on_arms(arms: [u8; 4], cell: Metrics, point: [usize; 2]) -> bool {
     let extents = [cell.width, cell.height];
     let (mut is_inked, mut is_hollow, mut is_bridged) = (false, false, false);
-    for (arm, weight) in arms
-        .into_iter()
-        .enumerate()
-        .filter(|(_, weight)| *weight != NONE)
-    {
+    let weights = arms.into_iter().enumerate();
+    for (arm, weight) in weights.filter(|(_, weight)| *weight != NONE) {
         let (along, across) = (arm / 2, 1 - arm / 2);
         let covers = |weight: u8, reach: u8| {
             let middle = span(reach, extents[along], cell);
@@ -76,7 +73,8 @@ fn is_on_arms(arms: [u8; 4], cell: Metrics, point: [usize; 2]) -> bool {
         if weight == DOUBLE {
             is_hollow |= covers(b'1', b'1');
         } else {
-            // A single line crosses that middle, unless it ends at a double one that goes past.
+            // A single line crosses that gap, unless it ends at a double line that continues past
+            // it.
             is_bridged |= is_covered && (arms[arm ^ 1] != NONE || crossing.contains(&NONE));
         }
     }
@@ -90,10 +88,8 @@ fn from_arc(arms: [u8; 4], cell: Metrics, x: f32, y: f32) -> f32 {
         let offset = at - (line.start + line.end) as f32 / 2.0;
         if first_arm == NONE { offset } else { -offset }
     };
-    let (x, y) = (
-        inward(x, cell.width, arms[0]),
-        inward(y, cell.height, arms[2]),
-    );
+    let x = inward(x, cell.width, arms[0]);
+    let y = inward(y, cell.height, arms[2]);
     let radius = cell.width as f32 * 0.4;
     match x < radius && y < radius {
         true => ((radius - x).hypot(radius - y) - radius).abs(),

@@ -15,8 +15,8 @@ mod typeface;
 
 pub use file::{check_file_name, save};
 
-use paint::Canvas;
-use palette::Palette;
+use paint::Bitmap;
+use palette::ColourTable;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sprite::Metrics;
@@ -26,7 +26,7 @@ use crate::core::Context;
 use crate::model::{Error, ErrorKind, Hint, ObjectKind, Result};
 use crate::text::picture::Picture;
 
-/// 200 MB while it is drawn, and more than most viewers open.
+/// An image of this size takes 200 MB to draw, and is more than most viewers open.
 const MAX_PIXELS: usize = 64_000_000;
 
 /// What was drawn.
@@ -57,19 +57,18 @@ pub fn draw(
             format!("{width}x{height} is more than the {MAX_PIXELS} pixels of a screenshot");
         return Err(Error::bad_args(fault).with_hint("use a smaller --scale, or draw one pane"));
     }
-    let canvas = Canvas::paint(&picture, Palette::of(theme), metrics);
-    let png = canvas
-        .png()
-        .map_err(|error| Error::new(ErrorKind::Internal, error))?;
+    let bitmap = Bitmap::paint(&picture, ColourTable::of(theme), metrics);
+    let internal = |error| Error::new(ErrorKind::Internal, error);
+    let png = bitmap.png().map_err(internal)?;
     let description = ImageInfo {
         id,
         columns: picture.width(),
         rows: picture.height(),
         width,
         height,
-        missing: canvas.missing.chars().collect(),
+        missing: bitmap.missing.chars().collect(),
     };
-    Ok((description, png, font_advice(&canvas.missing)))
+    Ok((description, png, font_advice(&bitmap.missing)))
 }
 
 fn font_advice(missing: &str) -> Option<Hint> {
@@ -82,13 +81,11 @@ fn font_advice(missing: &str) -> Option<Hint> {
     )))
 }
 
-/// The id and the picture of what `word` means. A session means its current window.
+/// The id and the picture of what `word` names. A session stands for its current window.
 fn capture(context: &Context, word: &str) -> Result<(String, Picture)> {
     let (server, target) = context.tmux_object(word, None, None).map_err(|error| {
-        let ended = context
-            .terminal(word)
-            .ok()
-            .filter(|_| error.kind == ErrorKind::NoTerminal);
+        let ended = context.terminal(word).ok();
+        let ended = ended.filter(|_| error.kind == ErrorKind::NoTerminal);
         ended.map_or(error, |terminal| terminal.dead())
     })?;
     let tmux = &server.context.endpoint.tmux;
@@ -100,10 +97,8 @@ fn capture(context: &Context, word: &str) -> Result<(String, Picture)> {
         (first.pane.as_str(), Picture::of_pane(tmux, &first.pane)?)
     } else {
         let panes = Vec::from_iter(infos.iter().map(|info| info.pane.clone()));
-        (
-            first.window_id.as_str(),
-            Picture::of_window(tmux, &first.window_id, &panes)?,
-        )
+        let window = first.window_id.as_str();
+        (window, Picture::of_window(tmux, window, &panes)?)
     };
     Ok((id.into(), picture.ok_or_else(gone)?))
 }

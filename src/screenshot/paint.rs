@@ -1,12 +1,14 @@
-//! From a picture's cells to pixels, and from pixels to a PNG.
+//! Paints a picture's cells as pixels, and encodes them as a PNG.
 
-use super::palette::{Palette, Rgb, blend};
+use std::collections::HashMap;
+
+use super::palette::{ColourTable, Rgb, blend};
 use super::shapes;
 use super::sprite::{Metrics, Sprite};
 use super::typeface::Typeface;
-use crate::text::picture::{Cell, Picture, Position, Underline};
+use crate::text::picture::{Picture, Position, StyledCell};
 
-pub struct Canvas {
+pub struct Bitmap {
     pub width: usize,
     pub height: usize,
     pixels: Vec<Rgb>,
@@ -17,17 +19,15 @@ pub struct Canvas {
 /// The width and height of a picture's image, with a margin of one cell's width all round.
 pub fn size(picture: &Picture, cell: Metrics) -> (usize, usize) {
     let margins = 2 * cell.width;
-    (
-        picture.width() * cell.width + margins,
-        picture.height() * cell.height + margins,
-    )
+    let width = picture.width() * cell.width + margins;
+    (width, picture.height() * cell.height + margins)
 }
 
 /// Each character, the corner of its first cell, and whether the cursor is on it.
 fn characters(
     picture: &Picture,
     metrics: Metrics,
-) -> impl Iterator<Item = (&Cell, [usize; 2], bool)> {
+) -> impl Iterator<Item = (&StyledCell, [usize; 2], bool)> {
     picture.rows().enumerate().flat_map(move |(row, cells)| {
         let cells = cells.iter().enumerate().filter(|(_, cell)| cell.width > 0);
         cells.map(move |(column, cell)| {
@@ -40,58 +40,47 @@ fn characters(
     })
 }
 
-impl Canvas {
-    pub fn paint(picture: &Picture, palette: &Palette, metrics: Metrics) -> Self {
+impl Bitmap {
+    pub fn paint(picture: &Picture, palette: &ColourTable, metrics: Metrics) -> Self {
         let (width, height) = size(picture, metrics);
-        let mut canvas = Self {
+        let mut bitmap = Self {
             width,
             height,
             pixels: vec![palette.background(); width * height],
             missing: String::new(),
         };
-        let colours = |cell: &Cell, has_cursor: bool| match has_cursor {
+        let colours = |cell: &StyledCell, has_cursor: bool| match has_cursor {
             true => palette.cursor(),
             false => palette.colours(cell.style),
         };
         // Backgrounds go first, since a slanted letter reaches into the next cell.
         for (cell, corner, has_cursor) in characters(picture, metrics) {
             let room = metrics.spanning(cell.width);
-            canvas.fill(
-                corner,
-                [room.width, room.height],
-                colours(cell, has_cursor).1,
-            );
+            let (_, background) = colours(cell, has_cursor);
+            bitmap.fill(corner, [room.width, room.height], background);
         }
         let mut typeface = Typeface::new(metrics);
-        let mut underlines = Vec::<(Underline, Sprite)>::new();
-        for (cell, [left, top], has_cursor) in
-            characters(picture, metrics).filter(|(cell, ..)| !cell.style.hidden)
-        {
+        let mut underlines = HashMap::new();
+        let visible = characters(picture, metrics).filter(|(cell, ..)| !cell.style.hidden);
+        for (cell, [left, top], has_cursor) in visible {
             let (style, colour) = (cell.style, colours(cell, has_cursor).0);
-            if underlines.iter().all(|(kind, _)| *kind != style.underline) {
-                underlines.push((style.underline, shapes::underline(style.underline, metrics)));
-            }
+            let draw_underline = || shapes::underline(style.underline, metrics);
+            let underline = &*underlines
+                .entry(style.underline)
+                .or_insert_with(draw_underline);
+            let underline_colour = palette.resolve(style.underline_colour).unwrap_or(colour);
             for left in (0..usize::from(cell.width)).map(|column| left + column * metrics.width) {
-                for (_, line) in underlines
-                    .iter()
-                    .filter(|(kind, _)| *kind == style.underline)
-                {
-                    canvas.stamp(
-                        [left, top],
-                        line,
-                        palette.resolve(style.underline_colour).unwrap_or(colour),
-                    );
-                }
+                bitmap.stamp([left, top], underline, underline_colour);
                 for row in shapes::rules(style, metrics) {
-                    canvas.fill([left, top + row], [metrics.width, metrics.scale], colour);
+                    bitmap.fill([left, top + row], [metrics.width, metrics.scale], colour);
                 }
             }
             if cell.character != ' ' || !cell.marks.is_empty() {
-                canvas.stamp([left, top], typeface.sprite(cell), colour);
+                bitmap.stamp([left, top], typeface.sprite(cell), colour);
             }
         }
-        canvas.missing = typeface.missing.into_iter().collect();
-        canvas
+        bitmap.missing = typeface.missing.into_iter().collect();
+        bitmap
     }
 
     fn fill(&mut self, [left, top]: [usize; 2], [width, height]: [usize; 2], colour: Rgb) {
@@ -103,9 +92,8 @@ impl Canvas {
     fn stamp(&mut self, [left, top]: [usize; 2], sprite: &Sprite, colour: Rgb) {
         for (x, y, ink) in sprite.pixels() {
             let x = left.checked_add_signed(x).filter(|x| *x < self.width);
-            let at = x
-                .zip(top.checked_add_signed(y))
-                .map(|(x, y)| y * self.width + x);
+            let y = top.checked_add_signed(y);
+            let at = x.zip(y).map(|(x, y)| y * self.width + x);
             if let Some(pixel) = at.and_then(|at| self.pixels.get_mut(at)) {
                 *pixel = blend(*pixel, ink.colour.unwrap_or(colour), ink.opacity);
             }
@@ -139,10 +127,10 @@ mod tests {
         #[test]
         fn ink_stays_near_its_cell(text in "\x1b\\[[134]m([ -~\u{2300}-\u{28ff}\u{e0b0}-\u{e0b7}]|\\PC)\u{301}?") {
             let picture = Picture::parse(format!("\n {text}").as_bytes(), 5, 3, Clusters::Emoji);
-            let palette = Palette::of(Theme::Dark);
-            let canvas = Canvas::paint(&picture, palette, Metrics::at(1));
-            for (at, _) in canvas.pixels.iter().enumerate().filter(|(_, pixel)| **pixel != palette.background()) {
-                prop_assert!((10..45).contains(&(at % canvas.width)) && (20..56).contains(&(at / canvas.width)));
+            let palette = ColourTable::of(Theme::Dark);
+            let bitmap = Bitmap::paint(&picture, palette, Metrics::at(1));
+            for (at, _) in bitmap.pixels.iter().enumerate().filter(|(_, pixel)| **pixel != palette.background()) {
+                prop_assert!((10..45).contains(&(at % bitmap.width)) && (20..56).contains(&(at / bitmap.width)));
             }
         }
     }

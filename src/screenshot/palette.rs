@@ -1,4 +1,4 @@
-//! The colours that a terminal chooses for itself, in a dark and a light set.
+//! The default colours and the 16 ANSI colours of a screenshot, in a dark and a light set.
 
 use crate::config::Theme;
 use crate::text::picture::{Colour, Style};
@@ -9,15 +9,15 @@ pub type Rgb = [u8; 3];
 const FAINT: u8 = 150;
 const GREY: Colour = Colour::Indexed(8);
 
-pub struct Palette {
+pub struct ColourTable {
     foreground: u32,
     background: u32,
     basic: [u32; 16],
-    /// Those of them that cannot be read on the background.
+    /// The indexes of the ANSI colours that are unreadable on the background.
     unreadable: &'static [u8],
 }
 
-const DARK: Palette = Palette {
+const DARK: ColourTable = ColourTable {
     foreground: 0xd8dce4,
     background: 0x16181d,
     basic: [
@@ -27,7 +27,7 @@ const DARK: Palette = Palette {
     unreadable: &[0],
 };
 
-const LIGHT: Palette = Palette {
+const LIGHT: ColourTable = ColourTable {
     foreground: 0x24282f,
     background: 0xfcfcfa,
     basic: [
@@ -50,7 +50,7 @@ pub fn blend(under: Rgb, over: Rgb, opacity: u8) -> Rgb {
     })
 }
 
-impl Palette {
+impl ColourTable {
     pub fn of(theme: Theme) -> &'static Self {
         match theme {
             Theme::Light => &LIGHT,
@@ -89,16 +89,13 @@ impl Palette {
         {
             style.foreground = GREY;
         }
-        let front = self
-            .resolve(style.foreground)
-            .unwrap_or(rgb(self.foreground));
-        let back = self.resolve(style.background).unwrap_or(self.background());
-        let (text, ground) = if style.inverse {
-            (back, front)
-        } else {
-            (front, back)
-        };
+        let default = rgb(self.foreground);
+        let mut text = self.resolve(style.foreground).unwrap_or(default);
+        let mut background = self.resolve(style.background).unwrap_or(self.background());
+        if style.inverse {
+            std::mem::swap(&mut text, &mut background);
+        }
         let opacity = if style.faint { FAINT } else { u8::MAX };
-        (blend(ground, text, opacity), ground)
+        (blend(background, text, opacity), background)
     }
 }

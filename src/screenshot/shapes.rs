@@ -1,5 +1,5 @@
-//! What is drawn by geometry and not from a font: whatever has to meet the edges of its cell, and
-//! the few symbols that coding agents use and common fonts lack.
+//! Characters that are drawn as shapes and not from a font: those that must meet the edges of their
+//! cell, and a few symbols that coding agents use and common fonts lack.
 
 use super::lines;
 use super::sprite::{Metrics, Sprite};
@@ -64,17 +64,13 @@ pub fn draw(character: char, cell: Metrics) -> Option<Sprite> {
     }
 }
 
-/// What stands for a character that no font has.
+/// The box that is drawn for a character that no font has.
 pub fn empty_box(cell: Metrics) -> Sprite {
     let stroke = cell.scale as f32;
     Sprite::of_shape(cell, |x, y| {
-        let sides = [
-            x,
-            cell.width as f32 - x,
-            y - 2.0 * stroke,
-            (cell.baseline + cell.scale) as f32 - y,
-        ];
-        (stroke..2.0 * stroke).contains(&sides.into_iter().fold(f32::MAX, f32::min))
+        let (right, bottom) = (cell.width as f32, (cell.baseline + cell.scale) as f32);
+        let to_nearest_side = x.min(right - x).min(y - 2.0 * stroke).min(bottom - y);
+        (stroke..2.0 * stroke).contains(&to_nearest_side)
     })
 }
 
@@ -94,11 +90,8 @@ pub fn underline(kind: Underline, cell: Metrics) -> Sprite {
     })
 }
 
-/// The first rows of pixels of the lines through and over text in this style.
+/// The top pixel row of the strikethrough and of the overline, if the style has them.
 pub fn rules(style: Style, cell: Metrics) -> impl Iterator<Item = usize> {
-    let rows = [
-        style.struck.then_some(cell.height / 2),
-        style.overline.then_some(0),
-    ];
-    rows.into_iter().flatten()
+    let struck = style.struck.then_some(cell.height / 2);
+    struck.into_iter().chain(style.overline.then_some(0))
 }

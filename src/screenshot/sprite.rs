@@ -23,7 +23,7 @@ impl Metrics {
         }
     }
 
-    /// The same, for a character of so many columns.
+    /// The metrics of a character that is `columns` cells wide.
     pub fn spanning(self, columns: u8) -> Self {
         let width = self.width * usize::from(columns);
         Self { width, ..self }
@@ -37,7 +37,7 @@ pub struct Ink {
     pub colour: Option<[u8; 3]>,
 }
 
-/// Ink at places that count from the top left of the cell, and may lie outside it.
+/// Pixels, at offsets from the top left of the cell, which may lie outside it.
 #[derive(Clone, Debug, Default)]
 pub struct Sprite(Vec<(isize, isize, Ink)>);
 
@@ -79,9 +79,7 @@ impl Sprite {
         let bottom = mark.pixels().map(|(_, y, _)| y).max();
         let bottom = bottom.filter(|bottom| *bottom < cell.baseline as isize / 2);
         let overlap = top.zip(bottom).map_or(0, |(top, bottom)| bottom + 1 - top);
-        let lifted = mark
-            .pixels()
-            .map(|(x, y, ink)| (x, y - overlap.max(0), ink));
-        self.0.extend(lifted);
+        let lift = |(x, y, ink)| (x, y - overlap.max(0), ink);
+        self.0.extend(mark.pixels().map(lift));
     }
 }

@@ -1,4 +1,4 @@
-//! Where each cell's image comes from: geometry, the embedded font, or one of this machine's.
+//! Finds each cell's sprite: drawn as a shape, from the embedded font, or from an installed font.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
@@ -7,18 +7,18 @@ use ab_glyph::FontRef;
 use dejavu::sans_mono;
 use unicode_width::UnicodeWidthChar;
 
-use super::glyph::{self, Placement};
+use super::glyph::{self, GlyphFit};
 use super::installed::Installed;
 use super::shapes;
 use super::sprite::{Metrics, Sprite};
-use crate::text::picture::Cell;
+use crate::text::picture::StyledCell;
 
 pub struct Typeface {
     cell: Metrics,
     /// Regular, bold, italic, and both.
     embedded: [Option<FontRef<'static>>; 4],
     installed: LazyCell<Vec<Installed>>,
-    /// By text, width and face.
+    /// A cache of sprites, by text, width and face.
     drawn: HashMap<(char, String, u8, usize), Sprite>,
     /// The characters that no font has.
     pub missing: BTreeSet<char>,
@@ -41,7 +41,7 @@ impl Typeface {
         }
     }
 
-    pub fn sprite(&mut self, cell: &Cell) -> &Sprite {
+    pub fn sprite(&mut self, cell: &StyledCell) -> &Sprite {
         let face = usize::from(cell.style.bold) + 2 * usize::from(cell.style.italic);
         let key = (cell.character, cell.marks.clone(), cell.width, face);
         if !self.drawn.contains_key(&key) {
@@ -51,15 +51,14 @@ impl Typeface {
         &self.drawn[&key]
     }
 
-    fn cluster(&mut self, cell: &Cell, face: usize) -> Sprite {
+    fn cluster(&mut self, cell: &StyledCell, face: usize) -> Sprite {
         let room = self.cell.spanning(cell.width);
         let placement = match cell.width {
-            1 => Placement::AsDesigned,
-            _ => Placement::Fitted,
+            1 => GlyphFit::AsDesigned,
+            _ => GlyphFit::Fitted,
         };
-        let base = self
-            .emoji(cell, room)
-            .or_else(|| self.find(cell.character, face, room, placement));
+        let base = self.emoji(cell, room);
+        let base = base.or_else(|| self.find(cell.character, face, room, placement));
         let mut sprite = base.unwrap_or_else(|| {
             self.missing.insert(cell.character);
             shapes::empty_box(room)
@@ -70,7 +69,7 @@ impl Typeface {
                 && !matches!(mark, '\u{200b}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0000}'..)
         };
         for mark in cell.marks.chars().filter(is_accent) {
-            match self.find(mark, face, room, Placement::Fitted) {
+            match self.find(mark, face, room, GlyphFit::Fitted) {
                 Some(accent) => sprite.accent(&accent, room),
                 None => drop(self.missing.insert(mark)),
             }
@@ -79,15 +78,12 @@ impl Typeface {
     }
 
     /// Text fonts have plain forms of many emoji, so a font for emoji is asked first.
-    fn emoji(&self, cell: &Cell, room: Metrics) -> Option<Sprite> {
+    fn emoji(&self, cell: &StyledCell, room: Metrics) -> Option<Sprite> {
         let is_emoji = cell.width == 2
             && matches!(cell.character, '\u{a9}'..'\u{2e80}' | '\u{1f000}'..'\u{20000}');
         let fonts = is_emoji.then(|| self.installed.iter())?;
-        first_of(
-            fonts.filter(|font| font.is_for_emoji()),
-            cell.character,
-            room,
-        )
+        let for_emoji = fonts.filter(|font| font.is_for_emoji());
+        first_of(for_emoji, cell.character, room)
     }
 
     fn find(
@@ -95,14 +91,12 @@ impl Typeface {
         character: char,
         face: usize,
         room: Metrics,
-        placement: Placement,
+        placement: GlyphFit,
     ) -> Option<Sprite> {
         if character.is_whitespace() {
             return Some(Sprite::default());
         }
-        let mut faces = [face, 0]
-            .into_iter()
-            .filter_map(|face| self.embedded[face].as_ref());
+        let mut faces = [face, 0].into_iter().flat_map(|face| &self.embedded[face]);
         shapes::draw(character, room)
             .or_else(|| faces.find_map(|font| glyph::draw(font, character, room, placement)))
             .or_else(|| first_of(self.installed.iter(), character, room))
@@ -114,5 +108,5 @@ fn first_of<'a>(
     character: char,
     room: Metrics,
 ) -> Option<Sprite> {
-    fonts.find_map(|font| glyph::draw(font.having(character)?, character, room, Placement::Fitted))
+    fonts.find_map(|font| glyph::draw(font.having(character)?, character, room, GlyphFit::Fitted))
 }

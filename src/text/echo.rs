@@ -1,4 +1,4 @@
-//! Telling what was typed, as the terminal shows it again, from what a program said in reply.
+//! Separates the terminal's echo of typed input from a program's own output.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use super::Sink;
 /// The lines that were typed and have not been seen on the screen yet.
 #[derive(Clone, Debug, Default)]
 pub struct Echo {
-    /// What stood before the first line; a line editor may draw it again.
+    /// The prompt before the first line, which a line editor may draw again.
     prompt: String,
     expected: VecDeque<String>,
     /// The numbers of the lines that were recognised.
@@ -29,7 +29,7 @@ impl Echo {
         line.strip_prefix(&self.prompt).unwrap_or(line).trim_start()
     }
 
-    /// Whether the line with this number shows something that was typed.
+    /// Whether the line with this number is the echo of a typed line.
     pub(super) fn claims(&mut self, number: u64, line: &str) -> bool {
         if self.seen.last().is_some_and(|last| number <= *last) {
             return self.seen.binary_search(&number).is_ok();
@@ -49,9 +49,8 @@ impl Echo {
     /// Whether an unfinished line could still turn out to be an echo.
     pub(super) fn may_claim(&self, line: &str) -> bool {
         let so_far = self.without_prompt(line);
-        self.expected
-            .front()
-            .is_some_and(|typed| typed.starts_with(so_far))
+        let next = self.expected.front();
+        next.is_some_and(|typed| typed.starts_with(so_far))
     }
 }
 
@@ -60,7 +59,7 @@ pub struct WithoutEcho<S> {
     echo: Echo,
     line: String,
     number: u64,
-    /// The current line is already too long to be the echo.
+    /// The current line is already too long to be the echo, and is passed on unbuffered.
     passing: bool,
     pub out: S,
 }

@@ -2,10 +2,10 @@
 
 use super::Sink;
 
-/// The line that stands for what was left out.
+/// The line that marks omitted text.
 const GAP: &str = "…";
-/// Text is let pile up to this size before its middle is thrown away.
-const SLACK: usize = 256 << 10;
+/// The buffer may grow to this size before its middle is discarded.
+const TRIM_THRESHOLD: usize = 256 << 10;
 
 /// How much of a text to keep.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,7 @@ impl Limits {
 pub struct Cut {
     pub text: String,
     pub omitted_lines: u64,
-    /// Counted only if the budget, and not just the number of lines, cut something.
+    /// Zero unless the limit on bytes, and not only the limit on lines, cut something.
     pub omitted_bytes: u64,
 }
 
@@ -49,7 +49,7 @@ pub struct Excerpt {
     trim_at: usize,
     newlines: u64,
     bytes: u64,
-    /// White space that counts only if something follows it.
+    /// White space that is kept only if text follows it.
     blank: String,
     in_text: bool,
 }
@@ -60,7 +60,7 @@ impl Excerpt {
             limits,
             start: None,
             end: String::new(),
-            trim_at: SLACK,
+            trim_at: TRIM_THRESHOLD,
             newlines: 0,
             bytes: 0,
             blank: String::new(),
@@ -96,7 +96,7 @@ impl Excerpt {
             self.start = self.start.take().or_else(|| Some(start()));
             self.end.drain(..dropped);
         }
-        self.trim_at = SLACK.max(self.end.len() * 2);
+        self.trim_at = TRIM_THRESHOLD.max(self.end.len() * 2);
     }
 
     /// Keeps fewer lines than were first asked for.
@@ -125,21 +125,18 @@ impl Excerpt {
         let gap = (all_lines || head.is_some()).then_some(GAP);
         let parts = |front, back| [front, gap, back].into_iter().flatten().collect::<Vec<_>>();
         let len = |part: Option<&str>| part.map_or(0, str::len);
-        let frame = parts(front.map(|_| ""), back.map(|_| "")).join("\n").len();
-        let fits = !all_lines && len(front) + len(back) + frame <= bytes;
+        let overhead = parts(front.map(|_| ""), back.map(|_| "")).join("\n").len();
+        let fits = !all_lines && len(front) + len(back) + overhead <= bytes;
         // Each end gets half of the room, and whatever the other does not need.
-        let room = bytes.saturating_sub(frame);
+        let room = bytes.saturating_sub(overhead);
         let front = front.map(|f| first_bytes(f, (room / 2).max(room.saturating_sub(len(back)))));
         let back = back.map(|b| last_bytes(b, room - len(front)));
         let kept = [front, back].into_iter().flatten();
         let kept_lines: usize = kept.map(|part| part.split('\n').count()).sum();
         let omitted_bytes = self.bytes.saturating_sub((len(front) + len(back)) as u64);
+        let text = (overhead <= bytes).then(|| parts(front, back).join("\n"));
         Cut {
-            text: if frame <= bytes {
-                parts(front, back).join("\n")
-            } else {
-                String::new()
-            },
+            text: text.unwrap_or_default(),
             omitted_lines: total.saturating_sub(kept_lines as u64),
             omitted_bytes: if fits { 0 } else { omitted_bytes },
         }
@@ -156,7 +153,7 @@ impl Sink for Excerpt {
         } else {
             self.blank.push_str(piece);
         }
-        if self.blank.len() > SLACK {
+        if self.blank.len() > TRIM_THRESHOLD {
             self.push_blank();
         }
         if self.end.len() > self.trim_at {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Sink;
-use super::row::Row;
+use super::row::GridRow;
 use crate::model::Size;
 
 /// Where rows go once nothing can change them.
@@ -27,7 +27,7 @@ impl<S: Sink> History<S> {
         }
     }
 
-    fn push(&mut self, row: &Row) {
+    fn push(&mut self, row: &GridRow) {
         self.sink.text(row.text(&mut self.scratch));
         self.open = true;
         if !row.wrapped {
@@ -44,7 +44,7 @@ impl<S: Sink> History<S> {
 }
 
 pub struct Grid {
-    pub rows: VecDeque<Row>,
+    pub rows: VecDeque<GridRow>,
     pub width: usize,
     pub row: usize,
     /// Equal to the width while a wrap is pending.
@@ -52,15 +52,15 @@ pub struct Grid {
     /// The rows that scroll.
     pub region: Range<usize>,
     saved: (usize, usize),
-    /// Our first row is known to be the screen's. Rendering can start anywhere on a screen, so
-    /// that holds only after a scroll or a clear.
+    /// The grid's first row is known to be the screen's first row. Rendering can start anywhere on
+    /// a screen, so this holds only after a scroll or a clear.
     pub anchored: bool,
 }
 
 impl Grid {
     pub fn new(size: Size) -> Self {
         Self {
-            rows: (0..size.rows()).map(|_| Row::default()).collect(),
+            rows: (0..size.rows()).map(|_| GridRow::default()).collect(),
             width: size.columns(),
             row: 0,
             column: 0,
@@ -74,7 +74,7 @@ impl Grid {
         self.rows.len()
     }
 
-    pub fn current(&mut self) -> &mut Row {
+    pub fn current(&mut self) -> &mut GridRow {
         &mut self.rows[self.row]
     }
 
@@ -84,10 +84,11 @@ impl Grid {
     }
 
     pub fn move_up(&mut self, count: usize) {
-        let top = if self.row >= self.region.start {
-            self.region.start
-        } else {
+        let is_above_region = self.row < self.region.start;
+        let top = if is_above_region {
             0
+        } else {
+            self.region.start
         };
         self.move_to(self.row.saturating_sub(count).max(top), self.column);
     }
@@ -157,10 +158,10 @@ impl Grid {
         if let Some(above) = rows.start.checked_sub(1).filter(|_| !rows.is_empty()) {
             self.rows[above].wrapped = false;
         }
-        self.rows.range_mut(rows).for_each(Row::clear);
+        self.rows.range_mut(rows).for_each(GridRow::clear);
     }
 
-    /// Moves every row down to the last used one into history. The cursor stays.
+    /// Moves all rows up to the last non-empty one into history. The cursor does not move.
     pub fn retire(&mut self, history: &mut History<impl Sink>) {
         let last = self.rows.iter().rposition(|row| !row.is_empty());
         for row in self.rows.range(..last.map_or(0, |last| last + 1)) {
@@ -173,10 +174,8 @@ impl Grid {
     /// The rows of the line that `row` is part of.
     pub fn line_around(&self, row: usize) -> Range<usize> {
         let above = self.rows.range(..row).rev().take_while(|r| r.wrapped);
-        let below = self
-            .rows
-            .range(row..self.height() - 1)
-            .take_while(|r| r.wrapped);
+        let rest = self.rows.range(row..self.height() - 1);
+        let below = rest.take_while(|r| r.wrapped);
         row - above.count()..row + below.count() + 1
     }
 

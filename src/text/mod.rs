@@ -7,6 +7,7 @@
 //! It departs from a terminal where that would lose text: clearing the screen erases no history,
 //! tabs stay tabs, and a bare line feed after text starts a new line rather than a staircase.
 
+mod display;
 mod echo;
 mod excerpt;
 mod grid;
@@ -17,21 +18,20 @@ mod row;
 mod screen;
 mod select;
 mod style;
-mod table;
 
+pub use display::{abridged, counted, one_line, short_age, table, wrap};
 pub use echo::{Echo, WithoutEcho};
 pub use excerpt::{Cut, Excerpt, Limits};
 pub use json::json_line;
 pub use matcher::Matcher;
 pub use select::{Grep, LineRange};
 pub use style::{Colour, Style, Underline, read_styled};
-pub use table::{one_line, table};
 
-use self::screen::Screen;
+use self::screen::Emulator;
 use crate::model::Size;
 
 const ESCAPE: u8 = 0x1b;
-/// An escape sequence is given up after this many bytes, or at a line feed, so that one without a
+/// An escape sequence is abandoned after this many bytes, or at a line feed, so that one without a
 /// terminator cannot hide the rest of the output.
 const MAX_SEQUENCE: usize = 4096;
 
@@ -57,20 +57,20 @@ impl Sink for String {
     }
 }
 
-/// See the module's description.
+/// A streaming terminal emulator that keeps only text.
 pub struct Renderer<S> {
-    screen: Screen<S>,
+    screen: Emulator<S>,
     parser: vte::Parser,
     /// How many bytes of an unfinished escape sequence the parser has taken.
     in_sequence: usize,
-    /// The first bytes of a character.
+    /// The bytes so far of an incomplete UTF-8 character.
     partial: Vec<u8>,
 }
 
 impl<S: Sink> Renderer<S> {
     pub fn new(size: Size, sink: S) -> Self {
         Self {
-            screen: Screen::new(size, sink),
+            screen: Emulator::new(size, sink),
             parser: vte::Parser::default(),
             in_sequence: 0,
             partial: Vec::new(),
@@ -107,11 +107,8 @@ impl<S: Sink> Renderer<S> {
         if byte == b'\n' || self.in_sequence >= MAX_SEQUENCE {
             self.parser = vte::Parser::default();
             self.in_sequence = 0;
-            return self.feed(if byte == b'\n' {
-                b"\r\n"
-            } else {
-                std::slice::from_ref(&byte)
-            });
+            let rest: &[u8] = if byte == b'\n' { b"\r\n" } else { &[byte] };
+            return self.feed(rest);
         }
         self.in_sequence = if byte == ESCAPE {
             1
@@ -120,11 +117,11 @@ impl<S: Sink> Renderer<S> {
         };
         self.parser.advance(&mut self.screen, &[byte]);
         match std::mem::take(&mut self.screen.progress) {
-            screen::Sequence::Unfinished => {}
-            screen::Sequence::Finished if byte == ESCAPE => {}
-            screen::Sequence::Finished => self.in_sequence = 0,
+            screen::SequenceState::Unfinished => {}
+            screen::SequenceState::Finished if byte == ESCAPE => {}
+            screen::SequenceState::Finished => self.in_sequence = 0,
             // The parser does not know `ESC k`; it skips the title as it would an APC string.
-            screen::Sequence::Title => self.parser.advance(&mut self.screen, b"\x1b_"),
+            screen::SequenceState::Title => self.parser.advance(&mut self.screen, b"\x1b_"),
         }
     }
 
@@ -175,6 +172,13 @@ impl<S: Sink> Renderer<S> {
     }
 }
 
+/// The text that `bytes` leave on a terminal of the default size.
+pub fn render(bytes: &[u8]) -> String {
+    let mut renderer = Renderer::new(Size::default(), String::new());
+    renderer.feed(bytes);
+    renderer.finish()
+}
+
 fn is_printable(byte: u8) -> bool {
     (0x20..0x7f).contains(&byte)
 }
@@ -188,11 +192,8 @@ fn printable_prefix(bytes: &[u8]) -> usize {
     let all_printable =
         |block: &&[u8; 16]| block.iter().fold(true, |all, b| all & is_printable(*b));
     let blocks = 16 * bytes.as_chunks().0.iter().take_while(all_printable).count();
-    blocks
-        + bytes[blocks..]
-            .iter()
-            .take_while(|b| is_printable(**b))
-            .count()
+    let rest = bytes[blocks..].iter().take_while(|b| is_printable(**b));
+    blocks + rest.count()
 }
 
 #[cfg(test)]

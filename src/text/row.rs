@@ -4,27 +4,27 @@ use std::ops::Range;
 
 /// A cell that nothing was written to. It reads as a space, except at the end of the row.
 const EMPTY: char = '\0';
-/// A further cell of the wide character or the tab before it.
-const REST: char = '\u{1}';
+/// A continuation cell of the wide character or the tab before it.
+const CONTINUATION: char = '\u{1}';
 /// Zero-width characters beyond this many in a row are dropped.
 const MAX_ATTACHED: usize = 2048;
 
 #[derive(Debug, Default)]
-pub struct Row {
+pub struct GridRow {
     /// The row's text while it has only had ASCII appended, as most rows do.
     plain: String,
-    /// Its cells otherwise.
+    /// The row's cells, once anything else has been done to it.
     cells: Vec<char>,
     /// Zero-width characters, each with the column that it comes before, in order.
     attached: Vec<(usize, char)>,
     /// The line goes on in the next row.
     pub wrapped: bool,
-    /// The cursor was sent here by its number, as to a status line.
+    /// The cursor came here by an absolute move, as it does to a status line.
     pub addressed: bool,
     pub changed: bool,
 }
 
-impl Row {
+impl GridRow {
     pub fn is_empty(&self) -> bool {
         self.plain.is_empty() && self.attached.is_empty() && self.used() == 0
     }
@@ -43,10 +43,8 @@ impl Row {
 
     pub fn trim_end(&mut self) {
         self.expand();
-        let last = self
-            .cells
-            .iter()
-            .rposition(|cell| !matches!(*cell, EMPTY | ' '));
+        let is_visible = |cell: &char| !matches!(*cell, EMPTY | ' ');
+        let last = self.cells.iter().rposition(is_visible);
         let used = last.map_or(0, |last| last + 1);
         self.wrapped &= used == self.cells.len();
         self.erase(used..usize::MAX);
@@ -73,7 +71,7 @@ impl Row {
     pub fn put(&mut self, column: usize, character: char, width: usize) {
         if let Some((first, rest)) = self.vacate(column..column + width).split_first_mut() {
             *first = character;
-            rest.fill(REST);
+            rest.fill(CONTINUATION);
         }
     }
 
@@ -93,8 +91,8 @@ impl Row {
             self.cells.resize(column.max(1), EMPTY);
         }
         if self.attached.len() < MAX_ATTACHED {
-            let place = self.attached.partition_point(|(at, _)| *at <= column);
-            self.attached.insert(place, (column, character));
+            let index = self.attached.partition_point(|(at, _)| *at <= column);
+            self.attached.insert(index, (column, character));
         }
     }
 
@@ -102,10 +100,10 @@ impl Row {
     fn vacate(&mut self, columns: Range<usize>) -> &mut [char] {
         self.expand();
         let (mut start, mut end) = (columns.start, columns.end);
-        while start > 0 && self.cells.get(start) == Some(&REST) {
+        while start > 0 && self.cells.get(start) == Some(&CONTINUATION) {
             start -= 1;
         }
-        while self.cells.get(end) == Some(&REST) {
+        while self.cells.get(end) == Some(&CONTINUATION) {
             end += 1;
         }
         if self.cells.len() < end {
@@ -156,7 +154,7 @@ impl Row {
                 scratch.push(*character);
             }
             match cell {
-                REST => {}
+                CONTINUATION => {}
                 EMPTY => scratch.push(' '),
                 character => scratch.push(character),
             }

@@ -1,5 +1,6 @@
-//! What each character, control and escape sequence does. Where terminals differ, this follows
-//! tmux. Colours, character sets and anything else that changes no text are passed over.
+//! The terminal emulator: what each character, control and escape sequence does. Where terminals
+//! differ, this follows tmux. Colours, character sets and whatever else changes no text are
+//! ignored.
 
 use unicode_width::UnicodeWidthChar;
 
@@ -11,15 +12,15 @@ const TAB_STOP: usize = 8;
 
 /// What the last byte did to the escape sequence that it is part of.
 #[derive(Default)]
-pub enum Sequence {
+pub enum SequenceState {
     #[default]
     Unfinished,
     Finished,
-    /// It opened a window title, as screen and tmux take one.
+    /// It began a window title (`ESC k`), which screen and tmux support.
     Title,
 }
 
-pub struct Screen<S> {
+pub struct Emulator<S> {
     size: Size,
     pub(super) grid: Grid,
     /// The primary screen, while a full-screen program has the alternate one.
@@ -30,10 +31,10 @@ pub struct Screen<S> {
     /// The last thing that happened was text, or a change of its colour.
     after_text: bool,
     last: char,
-    pub progress: Sequence,
+    pub progress: SequenceState,
 }
 
-impl<S: Sink> Screen<S> {
+impl<S: Sink> Emulator<S> {
     pub fn new(size: Size, sink: S) -> Self {
         Self {
             size,
@@ -44,7 +45,7 @@ impl<S: Sink> Screen<S> {
             inserting: false,
             after_text: false,
             last: ' ',
-            progress: Sequence::Unfinished,
+            progress: SequenceState::Unfinished,
         }
     }
 
@@ -196,7 +197,7 @@ impl<S: Sink> Screen<S> {
 
     fn move_absolutely(&mut self, row: usize, column: usize) {
         self.grid.move_to(row, column);
-        // Unless we know where our rows are on the screen, this one may not be the one meant.
+        // Unless the grid is anchored, this may not be the row that the program meant.
         let target = self.grid.current();
         let is_taken = !target.is_empty() && !target.addressed;
         if !self.grid.anchored && (self.grid.row == 0 || is_taken) {
@@ -283,10 +284,9 @@ impl<S: Sink> Screen<S> {
             }),
             'b' => (0..cells).for_each(|_| self.put(self.last)),
             'r' => {
-                let end = if second == 0 {
-                    grid.height()
-                } else {
-                    second.min(grid.height())
+                let end = match second {
+                    0 => grid.height(),
+                    end => end.min(grid.height()),
                 };
                 if count < end {
                     grid.region = count - 1..end;
@@ -301,9 +301,9 @@ impl<S: Sink> Screen<S> {
     }
 }
 
-impl<S: Sink> vte::Perform for Screen<S> {
+impl<S: Sink> vte::Perform for Emulator<S> {
     fn print(&mut self, character: char) {
-        self.progress = Sequence::Finished;
+        self.progress = SequenceState::Finished;
         self.put(character);
     }
 
@@ -318,7 +318,7 @@ impl<S: Sink> vte::Perform for Screen<S> {
         broken: bool,
         action: char,
     ) {
-        self.progress = Sequence::Finished;
+        self.progress = SequenceState::Finished;
         let mut numbers = parameters.iter().filter_map(|p| p.first().copied());
         match (prefix, action) {
             _ if broken || action == 'm' => {}
@@ -333,9 +333,9 @@ impl<S: Sink> vte::Perform for Screen<S> {
     }
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
-        self.progress = Sequence::Finished;
+        self.progress = SequenceState::Finished;
         match (intermediates, action) {
-            (b"", b'k') => self.progress = Sequence::Title,
+            (b"", b'k') => self.progress = SequenceState::Title,
             (b"", b'7') => {
                 self.grid.save_cursor();
                 self.after_text = false;
@@ -352,10 +352,10 @@ impl<S: Sink> vte::Perform for Screen<S> {
         }
     }
 
-    /// Our own marks fence each command in: whatever state one leaves the screen in, the next
-    /// renders as it would alone.
+    /// pairmux's marks reset the screen around each command, so that it renders the same whatever
+    /// state the previous command left behind.
     fn osc_dispatch(&mut self, fields: &[&[u8]], _: bool) {
-        self.progress = Sequence::Finished;
+        self.progress = SequenceState::Finished;
         match fields {
             _ if !fields.iter().any(|field| field.starts_with(b"pm=")) => {}
             [b"133", b"C", ..] | [b"7779", b"begin", ..] => self.flush(),

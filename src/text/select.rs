@@ -46,15 +46,15 @@ impl<S: Sink> Sink for LineRange<S> {
     }
 }
 
-/// Passes on matching lines as `NUMBER:text`. As in grep, lines of context read `NUMBER-text`,
-/// and `--` parts groups that do not touch.
+/// Passes on matching lines as `NUMBER:text`. As in grep, context lines read `NUMBER-text`, and
+/// `--` separates groups that are not adjacent.
 pub struct Grep<S> {
     pattern: Regex,
     context: usize,
     line: String,
     number: u64,
     before: VecDeque<String>,
-    /// How many lines of context the last match is still owed.
+    /// How many lines of context still have to follow the last match.
     after: usize,
     last_shown: Option<u64>,
     pub out: S,

@@ -1,16 +1,17 @@
-//! Asking tmux for a picture. Sizes, cursor and screens come from one call, and so agree.
+//! Captures a pane or a window as a picture. Sizes, cursor and screens come from one tmux call, so
+//! they are consistent.
 
 use super::{Script, Tmux};
 use crate::model::{Error, ErrorKind, PaneId, Result, hex};
 use crate::sys;
-use crate::text::picture::{Clusters, Frame, Picture, Position, Style, Tile};
+use crate::text::picture::{Clusters, Picture, Position, Style, Tile, WindowFrame};
 
 /// Many times what a monitor shows. tmux allows a hundred times more, which would take gigabytes.
 const MAX_CELLS: usize = 1_000_000;
 /// How often a window is read again because its panes have changed meanwhile.
 const ATTEMPTS: usize = 5;
 
-/// In the order in which [`Listed::parse`] takes them.
+/// In the order in which [`PaneDetails::parse`] takes them.
 const FIELDS: [&str; 19] = [
     "pane_id",
     "pane_width",
@@ -33,20 +34,20 @@ const FIELDS: [&str; 19] = [
     "?#{==:#{pane-border-status},off},,#{T:pane-border-format}",
 ];
 
-/// What tmux says of a pane, but for its screen.
-struct Listed {
+/// Everything about a pane that drawing it needs, except its screen.
+struct PaneDetails {
     id: PaneId,
     width: usize,
     height: usize,
     cursor: Option<Position>,
     /// Another pane is zoomed.
     covered: bool,
-    ground: Style,
-    frame: Frame,
+    base_style: Style,
+    frame: WindowFrame,
     tile: Tile,
 }
 
-impl Listed {
+impl PaneDetails {
     fn parse<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut next = || fields.next();
         Some(Self {
@@ -57,11 +58,11 @@ impl Listed {
                 .zip(next()?.parse().ok())
                 .map(|(column, row)| Position { column, row }),
             covered: next()? == "1",
-            ground: [next()?, next()?]
-                .map(Style::described)
-                .into_iter()
-                .reduce(|any, active| active.on(any))?,
-            frame: Frame {
+            base_style: {
+                let window = Style::described(next()?);
+                Style::described(next()?).on(window)
+            },
+            frame: WindowFrame {
                 width: next()?.parse().ok()?,
                 height: next()?.parse().ok()?,
                 lines: next()?.into(),
@@ -84,7 +85,7 @@ impl Listed {
         let (width, height) = within_limit(self.width, self.height)?;
         let mut picture = Picture::parse(screen.as_bytes(), width, height, self.frame.clusters);
         for cell in &mut picture.cells {
-            cell.style = cell.style.on(self.ground);
+            cell.style = cell.style.on(self.base_style);
         }
         // After a character in the last column, tmux has the cursor beyond it.
         picture.cursor = self.cursor.map(|at| Position {
@@ -105,7 +106,11 @@ fn within_limit(width: usize, height: usize) -> Result<(usize, usize)> {
 
 /// The panes of the window that `target` is or is in, and the screens of `panes`.
 /// `None` if any of them has gone.
-fn read(tmux: &Tmux, target: &str, panes: &[PaneId]) -> Result<Option<(Vec<Listed>, Vec<String>)>> {
+fn read(
+    tmux: &Tmux,
+    target: &str,
+    panes: &[PaneId],
+) -> Result<Option<(Vec<PaneDetails>, Vec<String>)>> {
     let nonce = hex(&sys::random::<6>().map_err(anyhow::Error::from)?);
     let [part, row, field] = ['P', 'R', 'F'].map(|kind| format!("<{kind}{nonce}>"));
     let format = row.clone() + &FIELDS.map(|name| format!("#{{{name}}}{field}")).concat();
@@ -122,9 +127,8 @@ fn read(tmux: &Tmux, target: &str, panes: &[PaneId]) -> Result<Option<(Vec<Liste
     let heading = format!("{part}\n");
     let mut parts = printed.split(&heading);
     let lines = parts.next().unwrap_or_default().split(&row).skip(1);
-    let listed: Option<_> = lines
-        .map(|line| Listed::parse(line.split(&field)))
-        .collect();
+    let parse = |line: &str| PaneDetails::parse(line.split(&field));
+    let listed: Option<_> = lines.map(parse).collect();
     let listed = listed.ok_or_else(|| {
         Error::new(ErrorKind::Tmux, "tmux's list of panes cannot be read")
             .with_hint("pairmux doctor")
@@ -157,7 +161,8 @@ impl Picture {
                 continue;
             };
             listed.retain(|pane| !pane.covered);
-            let screen = |pane: &Listed| screens.get(panes.iter().position(|id| *id == pane.id)?);
+            let screen =
+                |pane: &PaneDetails| screens.get(panes.iter().position(|id| *id == pane.id)?);
             match listed.iter().map(screen).collect::<Option<Vec<_>>>() {
                 Some(screens) => return compose(&listed, &screens),
                 None => panes = listed.into_iter().map(|pane| pane.id).collect(),
@@ -168,12 +173,12 @@ impl Picture {
     }
 }
 
-fn compose(listed: &[Listed], screens: &[&String]) -> Result<Option<Picture>> {
-    let Some(Listed { frame, .. }) = listed.first() else {
+fn compose(listed: &[PaneDetails], screens: &[&String]) -> Result<Option<Picture>> {
+    let Some(PaneDetails { frame, .. }) = listed.first() else {
         return Ok(None);
     };
     within_limit(frame.width, frame.height)?;
-    let tile = |(pane, screen): (&Listed, &&String)| {
+    let tile = |(pane, screen): (&PaneDetails, &&String)| {
         Ok(Tile {
             picture: pane.picture(screen)?,
             ..pane.tile.clone()

@@ -1,4 +1,4 @@
-//! People looking at terminals.
+//! Views: the temporary tmux sessions through which users attach to terminals.
 
 use std::process::ExitStatus;
 
@@ -7,20 +7,20 @@ use super::{Result, SESSION_TARGET, Script, Tmux, unless_gone};
 use crate::model::{PaneId, Size};
 use crate::sys;
 
-/// How the name of a viewer's session starts. Numbers follow.
+/// The prefix of a view's session name. Numbers follow it.
 pub(super) const VIEW: &str = "view-";
 
-/// The session option that holds the pid of a view's maker.
+/// The session option that holds the pid of the process that created a view.
 const OWNER_OPTION: &str = "@pairmux_viewer";
 
-/// Whether a session has the name of some viewer's view of another.
+/// Whether a session's name is that of a view.
 pub fn is_view(session: &str) -> bool {
     let numbers = session.strip_prefix(VIEW);
     numbers.is_some_and(|numbers| numbers.split('-').all(|n| n.parse::<u32>().is_ok()))
 }
 
-/// A window of ours, and what its viewers may have done to it.
-struct Sized {
+/// One of pairmux's windows, with the size that it has when nobody is viewing it.
+struct SizedWindow {
     id: String,
     own_size: Size,
     viewed: bool,
@@ -57,20 +57,20 @@ impl Tmux {
         let session = session.as_deref().unwrap_or(SESSION_TARGET);
         let create = ["new-session", "-d", "-t", session, "-s", view];
         let sizing = |value| ["set-option", "-gw", "window-size", value];
-        // A session starts with a window of its own, which `manual` would crash the server over.
+        // A new session starts with a window of its own, which crashes tmux under `window-size
+        // manual`.
         let script = match self.list_terminals()?.has_manual_size {
             true => Script::of(sizing("latest"))
                 .then(create)
                 .then(sizing("manual")),
             false => Script::of(create),
         };
-        // A server that removes the session by itself crashes if another client ends while the
-        // viewer is leaving. So we remove it.
+        // With `destroy-unattached`, tmux crashes if another client exits while the viewer is
+        // detaching, so pairmux removes the session itself.
         let set = ["set-option", "-t", &format!("={view}:")];
         let script = script.then(set).args(["destroy-unattached", "off"]);
-        let script = script
-            .then(set)
-            .args([OWNER_OPTION, &std::process::id().to_string()]);
+        let owner = std::process::id().to_string();
+        let script = script.then(set).args([OWNER_OPTION, &owner]);
         let Some(pane) = pane else {
             return Ok(script);
         };
@@ -89,14 +89,14 @@ impl Tmux {
         }
     }
 
-    /// Removes a view with its key table, and sends away whoever is in it.
+    /// Removes a view and its key table, which detaches any client in it.
     pub(super) fn remove_view(&self, view: &str) {
         // Either may have gone, or never have been made.
         let _ = self.run(&Script::of(["kill-session", "-t", &format!("={view}:")]));
         let _ = self.run(&Script::of(["unbind-key", "-a", "-T", view]));
     }
 
-    /// Removes the views that nobody is in, and whose makers were killed.
+    /// Removes unattached views whose creating process has died.
     fn remove_abandoned_views(&self) -> Result<()> {
         let format = format!("#{{session_attached}} #{{{OWNER_OPTION}}} #{{session_name}}");
         let listing = unless_gone(self.run(&Script::of(["list-sessions", "-F", &format])))?;
@@ -111,23 +111,23 @@ impl Tmux {
         Ok(())
     }
 
-    /// Lets our windows fit their viewers for as long as `look` takes, and then removes `view`.
+    /// Lets the windows follow their viewers' sizes while `attach` runs, and then removes `view`.
     pub(super) fn while_viewed<T>(
         &self,
         view: &str,
-        look: impl FnOnce() -> Result<T>,
+        attach: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        // One call takes only so many arguments, so the other windows go in calls of their own.
+        // tmux limits the length of a command, so the windows are changed in batches.
         let windows = self.sized_windows()?;
         for batch in windows.chunks(50) {
-            let loosen = |script: Script, window: &Sized| {
+            let loosen = |script: Script, window: &SizedWindow| {
                 let set = ["set-option", "-w", "-t", &window.id];
                 let script = script.then(set).args(["aggressive-resize", "on"]);
                 script.then(set).args(["window-size", "latest"])
             };
             unless_gone(self.run(&batch.iter().fold(Script::default(), loosen)))?;
         }
-        let outcome = look();
+        let outcome = attach();
         self.remove_view(view);
         self.restore_sizes()?;
         outcome
@@ -137,30 +137,23 @@ impl Tmux {
         let mut windows = self.sized_windows()?;
         windows.retain(|window| !window.viewed);
         for batch in windows.chunks(50) {
-            let restore = |script: Script, window: &Sized| {
+            let restore = |script: Script, window: &SizedWindow| {
                 let size = [window.own_size.columns(), window.own_size.rows()];
                 let [columns, rows] = size.map(|count| count.to_string());
-                script.then([
-                    "resize-window",
-                    "-t",
-                    &window.id,
-                    "-x",
-                    &columns,
-                    "-y",
-                    &rows,
-                ])
+                let resize = script.then(["resize-window", "-t", &window.id]);
+                resize.args(["-x", &columns, "-y", &rows])
             };
             unless_gone(self.run(&batch.iter().fold(Script::default(), restore)))?;
         }
         Ok(())
     }
 
-    fn sized_windows(&self) -> Result<Vec<Sized>> {
+    fn sized_windows(&self) -> Result<Vec<SizedWindow>> {
         let format = format!("#{{window_id}} #{{window_active_clients}} #{{{SIZE_OPTION}}}");
         let script = Script::of(["list-windows", "-t", SESSION_TARGET, "-F", &format]);
         let parse = |line: &str| {
             let mut fields = line.split(' ');
-            Some(Sized {
+            Some(SizedWindow {
                 id: fields.next()?.into(),
                 viewed: fields.next()? != "0",
                 own_size: fields.next()?.parse().ok()?,

@@ -1,4 +1,4 @@
-//! A view with a way back: a key, and a button in its status line.
+//! Visits: views opened from the dashboard, with a key and a status-line button that return to it.
 //!
 //! Both belong to the view's own session and key table, which end with it, so none of the user's
 //! options or bindings is changed.
@@ -11,27 +11,27 @@ use super::view::VIEW;
 use super::{Error, Result, Script, Tmux, is_before, is_view, unless_gone};
 use crate::model::PaneId;
 
-/// tmux does not tell a bystander that a viewer has left.
-const LOOK_GAP: Duration = Duration::from_millis(400);
+/// How often to check whether the user has left the view, which tmux does not announce.
+const DETACH_POLL: Duration = Duration::from_millis(400);
 
-/// With a recent ncurses, an earlier server crashes when it sets the clipboard.
+/// The first tmux that can set the clipboard with a recent ncurses. Earlier ones crash.
 const SAFE_CLIPBOARD: (u32, u32) = (3, 4);
 
-/// The status line. The name is tmux's to fill in, since the viewer may come to another window.
-const BAR: &str = "#[fill=colour236,range=left,fg=colour234,bg=colour111,bold] ◂ Back  Ctrl-q \
+/// The view's status line. tmux fills in the window's name, since the user may switch windows.
+const STATUS_LINE: &str = "#[fill=colour236,range=left,fg=colour234,bg=colour111,bold] ◂ Back  Ctrl-q \
                    #[norange,fg=colour252,bg=colour236,nobold]  #W";
 
-/// One look at a pane, from the caller's own terminal.
+/// One visit to a pane, from the caller's own terminal.
 #[derive(Clone, Debug)]
 pub struct Visit {
     tmux: Tmux,
     pane: PaneId,
-    /// That of its session and of its key table.
+    /// The name of the view's session and of its key table.
     name: String,
 }
 
-/// A client of the visited server that shows the caller.
-struct Home {
+/// The client that shows the caller's own pane on the visited server, and its way back there.
+struct ReturnPoint {
     client: String,
     target: String,
 }
@@ -47,22 +47,23 @@ impl Visit {
         Self { tmux, pane, name }
     }
 
-    /// Returns when the visit is over. A caller in a pane of the same server has its viewer
-    /// switched over; any other is asked to `lend` its terminal first, and may refuse.
-    pub fn make(&self, lend: impl FnOnce() -> bool) -> Result<()> {
-        let home = self.home()?;
-        if home.is_none() && !lend() {
+    /// Returns when the visit is over. If the caller runs in a pane of the same server, its client
+    /// is switched to the view. Otherwise `release_terminal` must free the tty for a new client, or
+    /// return false to give up.
+    pub fn run(&self, release_terminal: impl FnOnce() -> bool) -> Result<()> {
+        let return_point = self.return_point()?;
+        if return_point.is_none() && !release_terminal() {
             return Ok(());
         }
-        let script = self.furnished(home.as_ref())?;
+        let script = self.setup_script(return_point.as_ref())?;
         self.copy_keys();
-        self.tmux.while_viewed(&self.name, || match &home {
-            Some(home) => self.switch(script, home),
+        self.tmux.while_viewed(&self.name, || match &return_point {
+            Some(return_point) => self.switch(script, return_point),
             None => self.attach(script),
         })
     }
 
-    /// Sends the viewer back, from another thread.
+    /// Ends the visit from another thread.
     pub fn end(&self) {
         self.tmux.remove_view(&self.name);
     }
@@ -75,7 +76,7 @@ impl Visit {
         format!("={}:", self.name)
     }
 
-    fn home(&self) -> Result<Option<Home>> {
+    fn return_point(&self) -> Result<Option<ReturnPoint>> {
         let inside =
             callers_pane().filter(|(tmux, ..)| tmux.socket_path() == self.tmux.socket_path());
         let Some(own) = inside.and_then(|(_, _, pane)| Some(pane?.to_string())) else {
@@ -91,32 +92,32 @@ impl Visit {
                     false => format!("{session}:.{own}"),
                 };
                 let client = client.into();
-                Some((active.parse::<u64>().ok()?, Home { client, target }))
+                Some((active.parse::<u64>().ok()?, ReturnPoint { client, target }))
             }
             _ => None,
         };
         let latest = clients.lines().filter_map(viewer).max_by_key(|v| v.0);
-        Ok(latest.map(|(_, home)| home))
+        Ok(latest.map(|(_, return_point)| return_point))
     }
 
-    /// A session's key table takes the place of `root`, so it needs the user's keys too.
+    /// Copies the user's `root` bindings into the view's key table, which replaces `root`.
     fn copy_keys(&self) {
         let keys = self.command(["list-keys", "-T", "root"]);
         let table = format!(" -T {} ", self.name);
         let moved = |line: &str| line.replacen(" -T root ", &table, 1) + "\n";
         let keys = String::from_iter(keys.unwrap_or_default().lines().map(moved));
         let source = Script::of(["source-file", "-"]);
-        // The way back does not depend on them.
+        // A failure is harmless: the key that returns is bound separately.
         let _ = self.tmux.run_with_input(&source, Some(keys.as_bytes()));
     }
 
-    fn furnished(&self, home: Option<&Home>) -> Result<Script> {
+    fn setup_script(&self, return_point: Option<&ReturnPoint>) -> Result<Script> {
         let options = [
             ("key-table", self.name.as_str()),
             ("mouse", "on"),
             ("status", "on"),
-            ("status-format[0]", BAR),
-            ("detach-on-destroy", home.map_or("on", |_| "off")),
+            ("status-format[0]", STATUS_LINE),
+            ("detach-on-destroy", return_point.map_or("on", |_| "off")),
         ];
         let mut script = self.tmux.view_script(&self.name, Some(&self.pane))?;
         for (option, value) in options {
@@ -124,19 +125,25 @@ impl Visit {
         }
         for key in [Self::BACK, "MouseDown1StatusLeft"] {
             script = script.then(["bind-key", "-T", &self.name, key]);
-            script = match home {
-                Some(home) => script.args(["switch-client", "-t", &home.target]),
+            script = match return_point {
+                Some(return_point) => script.args(["switch-client", "-t", &return_point.target]),
                 None => script.args(["detach-client"]),
             };
         }
         Ok(script)
     }
 
-    fn switch(&self, script: Script, home: &Home) -> Result<()> {
-        let script = script.then(["switch-client", "-c", &home.client, "-t", &self.target()]);
+    fn switch(&self, script: Script, return_point: &ReturnPoint) -> Result<()> {
+        let script = script.then([
+            "switch-client",
+            "-c",
+            &return_point.client,
+            "-t",
+            &self.target(),
+        ]);
         self.tmux.run(&script)?;
         while !unless_gone(self.command(["list-clients", "-t", &self.target()]))?.is_empty() {
-            std::thread::sleep(LOOK_GAP);
+            std::thread::sleep(DETACH_POLL);
         }
         Ok(())
     }
@@ -144,11 +151,9 @@ impl Visit {
     fn attach(&self, script: Script) -> Result<()> {
         let script = script.then(["attach-session", "-t", &self.target()]);
         let mut client = self.tmux.client(&script);
-        // tmux draws on its standard input, and prints only its farewell.
-        let ended = client
-            .stdin(Stdio::inherit())
-            .stdout(Stdio::null())
-            .output()?;
+        // The client draws on its standard input, and prints only a message when it exits.
+        client.stdin(Stdio::inherit()).stdout(Stdio::null());
+        let ended = client.output()?;
         match String::from_utf8_lossy(&ended.stderr).trim() {
             stderr if ended.status.success() || stderr.is_empty() => Ok(()),
             stderr => Err(Error::Failed {
@@ -169,9 +174,7 @@ pub fn callers_pane() -> Option<(Tmux, i32, Option<PaneId>)> {
     let path = std::path::Path::new(path);
     let socket = path.file_name()?.to_str()?.parse().ok()?;
     let tmux = Tmux::under(path.parent()?.parent()?, socket);
-    let pane = std::env::var("TMUX_PANE")
-        .ok()
-        .and_then(|id| id.parse().ok());
+    let pane = std::env::var("TMUX_PANE").unwrap_or_default().parse().ok();
     (tmux.socket_path() == path.canonicalize().ok()?).then_some((tmux, pid.parse().ok()?, pane))
 }
 
@@ -180,10 +183,8 @@ impl Tmux {
     pub fn copy(&self, text: &str) -> Result<bool> {
         let version = self.run(&Script::of(["display-message", "-p", "#{version}"]))?;
         let reaches = !is_before(&version, SAFE_CLIPBOARD);
-        let load = Script::of(["load-buffer"])
-            .args(reaches.then_some("-w"))
-            .args(["-"]);
-        self.run_with_input(&load, Some(text.as_bytes()))?;
+        let load = Script::of(["load-buffer"]).args(reaches.then_some("-w"));
+        self.run_with_input(&load.args(["-"]), Some(text.as_bytes()))?;
         Ok(reaches)
     }
 }

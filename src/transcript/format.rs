@@ -1,4 +1,4 @@
-//! The transcript file, and what a result means whichever server gave it.
+//! The format of a transcript file, and how a tool's result is read, whichever server gave it.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -20,31 +20,31 @@ pub const LIVE_ENDING: &str = "\n]}\n";
 #[serde(rename_all = "camelCase", expecting = "a transcript")]
 pub struct Transcript {
     schema: String,
-    /// It is of a server at work, where calls overlap or fail, and people change things too.
+    /// Recorded by `mcp serve --record`: calls may overlap or fail, and people may change tmux too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub live: bool,
     pub recorder: String,
     pub tmux_version: String,
-    pub server: Server,
+    pub server: ServerInfo,
     #[serde(default)]
     pub prompt: String,
     pub tmux_before: Topology,
-    pub steps: Vec<Step>,
-    /// Its writer was killed in the middle of a step, which is left out.
+    pub steps: Vec<RecordedStep>,
+    /// The writer was killed in the middle of a step, which is left out.
     #[serde(skip)]
     pub is_cut_short: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Server {
+pub struct ServerInfo {
     pub name: String,
     pub version: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a step")]
-pub struct Step {
+pub struct RecordedStep {
     pub tool: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub caption: String,
@@ -65,7 +65,7 @@ pub struct Step {
 }
 
 impl Transcript {
-    pub fn new(server: Server, tmux_version: String, tmux_before: Topology) -> Self {
+    pub fn new(server: ServerInfo, tmux_version: String, tmux_before: Topology) -> Self {
         Self {
             schema: SCHEMA.into(),
             live: false,
@@ -87,7 +87,7 @@ impl Transcript {
         }
         let text = file::read(path, ErrorKind::Invalid)?;
         let malformed = |fault| {
-            Error::new(ErrorKind::Invalid, file::placed(path, &text, &fault))
+            Error::new(ErrorKind::Invalid, file::with_position(path, &text, &fault))
                 .with_hint("correct the file there, or record it again")
         };
         let schema = match serde_json::from_str::<Heading>(&text) {
@@ -99,7 +99,7 @@ impl Transcript {
                 return serde_json::from_str(&text).map_err(malformed);
             }
             Some(schema) => (
-                format!("is {:?}", super::abridged(&schema, 60)),
+                format!("is {:?}", crate::text::abridged(&schema, 60)),
                 "read it with the version of pairmux that recorded it",
             ),
             None => (
@@ -111,11 +111,12 @@ impl Transcript {
         Err(Error::new(ErrorKind::Invalid, message).with_hint(hint))
     }
 
-    /// The whole steps of a live transcript whose last write was not finished.
+    /// Recovers the complete steps of a live transcript whose last write was interrupted.
     fn salvage(text: &str) -> Option<Self> {
         let mut lines = text.lines().peekable();
         let mut whole: Self = serde_json::from_str(&format!("{}]}}", lines.next()?)).ok()?;
-        let step = |line: &str| Step::deserialize(&mut serde_json::Deserializer::from_str(line));
+        let step =
+            |line: &str| RecordedStep::deserialize(&mut serde_json::Deserializer::from_str(line));
         while let Some(Ok(step)) = lines.peek().map(|line| step(line)) {
             whole.steps.push(step);
             lines.next();
@@ -125,21 +126,21 @@ impl Transcript {
         (whole.live && whole.schema == SCHEMA && is_torn).then_some(whole)
     }
 
-    /// Each state with its place in the file: the one before the first call, then one after each.
+    /// Each state with its JSON pointer: the one before the first call, then one after each call.
     pub fn states(&self) -> impl Iterator<Item = (String, &Topology)> {
         let after = self.steps.iter().enumerate();
         let after = after.map(|(number, step)| (format!("/steps/{number}/tmux"), &step.tmux));
         std::iter::once(("/tmuxBefore".into(), &self.tmux_before)).chain(after)
     }
 
-    /// Each step with the state that it found.
-    pub fn calls(&self) -> impl Iterator<Item = (&Topology, &Step)> {
+    /// Each step with the state before it.
+    pub fn calls(&self) -> impl Iterator<Item = (&Topology, &RecordedStep)> {
         self.states().map(|(_, state)| state).zip(&self.steps)
     }
 }
 
-impl Step {
-    /// Takes the members of an MCP tool result.
+impl RecordedStep {
+    /// Fills in the step's result from an MCP tool result.
     pub fn with_result(self, mut result: Value) -> Self {
         let mut take = |name| result.get_mut(name).map(Value::take).unwrap_or_default();
         Self {
@@ -189,7 +190,7 @@ impl Step {
     }
 
     /// What went wrong, in the server's words.
-    pub fn complaint(&self) -> String {
+    pub fn error_text(&self) -> String {
         let data = self.data();
         match ["code", "message"].map(|name| data["error"][name].as_str()) {
             [Some(code), Some(message)] => format!("{code}: {message}"),
@@ -209,21 +210,19 @@ pub fn panes(state: &Topology) -> impl Iterator<Item = &PaneNode> {
 /// `state` with `change` made to each of its windows.
 pub fn with_windows(mut state: Topology, change: impl FnMut(&mut WindowNode)) -> Topology {
     let sessions = state.sessions.iter_mut();
-    sessions
-        .flat_map(|session| &mut session.windows)
-        .for_each(change);
+    sessions.flat_map(|each| &mut each.windows).for_each(change);
     state
 }
 
-/// A state as it is stored. A pane's question is screen text, and may hold what was typed.
+/// Removes the panes' prompts, which are screen text and so may contain what was typed.
 pub fn storable(state: Topology) -> Topology {
     with_windows(state, |window| {
         window.panes.iter_mut().for_each(|pane| pane.prompt = None);
     })
 }
 
-/// A state without its clock.
-pub fn timeless(state: &Topology) -> Topology {
+/// The state without its timestamps, for comparisons.
+pub fn without_times(state: &Topology) -> Topology {
     with_windows(state.clone(), |window| {
         window.panes.iter_mut().for_each(|pane| pane.activity = 0);
     })
@@ -235,9 +234,9 @@ mod tests {
 
     #[test]
     fn a_live_file_that_is_torn_anywhere_keeps_its_earlier_steps() {
-        let mut empty = Transcript::new(Server::default(), "3.4".into(), Topology::default());
+        let mut empty = Transcript::new(ServerInfo::default(), "3.4".into(), Topology::default());
         empty.live = true;
-        let step = serde_json::to_string(&Step::default()).unwrap();
+        let step = serde_json::to_string(&RecordedStep::default()).unwrap();
         let heading = serde_json::to_string(&empty).unwrap();
         let kept = format!("{}\n{step}", heading.strip_suffix("]}").unwrap());
         let addition = format!(",\n{step}{LIVE_ENDING}");

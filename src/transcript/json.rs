@@ -1,4 +1,4 @@
-//! Walking JSON whose shape belongs to some server, and that is known only by its members' names.
+//! Helpers for JSON from any MCP server, whose meaning is guessed from the names of its members.
 
 use serde_json::Value;
 
@@ -8,20 +8,20 @@ pub fn below(parent: &str, member: &str) -> String {
 }
 
 /// A value somewhere in a document.
-pub struct Node<'a> {
+pub struct JsonNode<'a> {
     pub at: String,
     /// The name of the nearest member that holds it.
     pub name: &'a str,
     pub value: &'a Value,
 }
 
-/// `value`, which is at `at`, and everything in it, parents first.
-pub fn nodes<'a>(value: &'a Value, at: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+/// Iterates over `value`, whose JSON pointer is `at`, and everything in it, parents first.
+pub fn nodes<'a>(value: &'a Value, at: &str) -> impl Iterator<Item = JsonNode<'a>> + use<'a> {
     let (at, name) = (at.to_owned(), "");
-    let mut pending = vec![Node { at, name, value }];
+    let mut pending = vec![JsonNode { at, name, value }];
     std::iter::from_fn(move || {
         let node = pending.pop()?;
-        let child = |step: &str, name, value| Node {
+        let child = |step: &str, name, value| JsonNode {
             at: below(&node.at, step),
             name,
             value,
@@ -54,7 +54,7 @@ pub fn rewritten(value: &Value, change: &impl Fn(&str) -> String) -> Value {
     }
 }
 
-/// The object or array that a string spells, if it spells one.
+/// Parses a string that contains a JSON object or array.
 pub fn embedded(text: &str) -> Option<Value> {
     let text = Some(text.trim_start()).filter(|text| text.starts_with(['{', '[']))?;
     serde_json::from_str(text).ok()

@@ -1,7 +1,7 @@
-//! `mcp serve --record`: the transcript of a server at work.
+//! `mcp serve --record`: a transcript of the calls that a running server gets.
 //!
-//! Each call is added by one write that ends with the closing brackets, before its reply is sent.
-//! So the file is a whole document between calls, and a call costs no more as it grows.
+//! Each call is appended, before its reply is sent, by one write that ends with the closing
+//! brackets. So the file is valid JSON between calls, and a call costs no more as the file grows.
 
 use std::fs::{self, File};
 use std::io;
@@ -12,7 +12,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::format::{LIVE_ENDING, Server, Step, Transcript, storable};
+use super::format::{LIVE_ENDING, RecordedStep, ServerInfo, Transcript, storable};
 use super::{file, json};
 use crate::core::Context;
 use crate::core::topology::Topology;
@@ -20,42 +20,42 @@ use crate::model::Result;
 use crate::sys::private_file;
 
 const WITHHELD: &str = "[withheld]";
-/// The arguments of a send that say where and how to type. Any other may say what.
-const HARMLESS: &str = "terminal pane timeout max_bytes generation";
-/// The members of a send's reply that cannot quote it.
-const MUTE: &str = "schema status terminal mode id cmd_id cursor exit_code duration_ms";
+/// The arguments of a send that are recorded. Any other might contain what was typed.
+const KEPT_ARGUMENTS: &str = "terminal pane timeout max_bytes generation";
+/// The members of a send's reply that are recorded, since they cannot quote what was typed.
+const KEPT_MEMBERS: &str = "schema status terminal mode id cmd_id cursor exit_code duration_ms";
 
 pub struct LiveTranscript {
     path: PathBuf,
-    /// Without any call's cancellation: a cancelled call is recorded too.
+    /// Not the context of any one call, so that a cancelled call is recorded too.
     context: Context,
     /// Held while tmux is read too, so that the states are in the order of their steps.
-    tail: Mutex<Tail>,
+    tail: Mutex<FileEnd>,
 }
 
 /// The end of the file.
-struct Tail {
+struct FileEnd {
     file: File,
-    /// Where the ending starts.
+    /// Where [`LIVE_ENDING`] starts.
     offset: u64,
     has_steps: bool,
     state: Topology,
 }
 
 impl LiveTranscript {
-    /// Starts a file that only its owner can read. An earlier one at `path` gets a number.
+    /// Creates a file that only its owner can read. An existing file at `path` is renamed first.
     pub fn create(path: &Path, context: &Context) -> Result<Self> {
-        let server = Server {
+        let server = ServerInfo {
             name: "pairmux".into(),
             version: crate::VERSION.into(),
         };
         let state = storable(Topology::read(context)?);
         let mut empty = Transcript::new(server, context.endpoint.tmux.version()?, state.clone());
         empty.live = true;
-        let create = || -> io::Result<Tail> {
+        let create = || -> io::Result<FileEnd> {
             let heading = serde_json::to_string(&empty)?;
-            set_aside(path)?;
-            let mut tail = Tail {
+            rename_existing(path)?;
+            let mut tail = FileEnd {
                 file: private_file().create_new(true).open(path)?,
                 offset: 0,
                 has_steps: false,
@@ -71,8 +71,8 @@ impl LiveTranscript {
         })
     }
 
-    /// Adds a call that has ended with the MCP tool result `result`. Trouble here never fails the
-    /// call, and is reported on standard error.
+    /// Appends a call and its MCP tool result. An error here never fails the call, and is reported
+    /// on standard error.
     pub fn add(
         &self,
         tool: &str,
@@ -80,13 +80,9 @@ impl LiveTranscript {
         arguments: Map<String, Value>,
         result: &impl Serialize,
     ) {
-        let mut step = Step {
-            tool: tool.into(),
-            read_only,
-            arguments,
-            ..Step::default()
-        }
-        .with_result(serde_json::to_value(result).unwrap_or_default());
+        let mut step =
+            RecordedStep::default().with_result(serde_json::to_value(result).unwrap_or_default());
+        (step.tool, step.read_only, step.arguments) = (tool.into(), read_only, arguments);
         if json::mentions(tool, &["send"]) {
             withhold_input(&mut step);
         }
@@ -108,14 +104,14 @@ impl LiveTranscript {
     }
 }
 
-impl Tail {
+impl FileEnd {
     fn append(&mut self, text: &str) -> io::Result<()> {
         let write = |text: &str| {
             let bytes = [text, LIVE_ENDING].concat().into_bytes();
             self.file.write_all_at(&bytes, self.offset)
         };
         if let Err(error) = write(text) {
-            // On a full disk, the bytes that the ending had are still ours.
+            // Restore the ending. That works on a full disk, since its bytes are already allocated.
             self.file.set_len(self.offset + LIVE_ENDING.len() as u64)?;
             write("")?;
             return Err(error);
@@ -127,7 +123,7 @@ impl Tail {
 
 /// Renames `calls.json` to `calls.1.json`, or to the first such name that is free. Clients start
 /// their server again and again with the same arguments.
-fn set_aside(path: &Path) -> io::Result<()> {
+fn rename_existing(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         Ok(found) if !found.is_file() => return Err(io::Error::other("it is not a regular file")),
@@ -149,9 +145,9 @@ fn set_aside(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Takes out of a send all that could hold what it typed: an echo may be edited, wrapped or
-/// coloured, so no search for the text would do.
-fn withhold_input(step: &mut Step) {
+/// Removes from a send everything that could contain what it typed. An echo may be edited, wrapped
+/// or coloured, so searching for the text would not be enough.
+fn withhold_input(step: &mut RecordedStep) {
     let withhold = |members: &mut Map<String, Value>, kept: &str| {
         for (name, value) in members {
             if !value.is_boolean() && !kept.split(' ').any(|kept| kept == name) {
@@ -159,10 +155,10 @@ fn withhold_input(step: &mut Step) {
             }
         }
     };
-    withhold(&mut step.arguments, HARMLESS);
+    withhold(&mut step.arguments, KEPT_ARGUMENTS);
     if let Some(Value::Object(reply)) = &mut step.structured_content {
         let error = reply.get("error").map(|error| error["code"].clone());
-        withhold(reply, MUTE);
+        withhold(reply, KEPT_MEMBERS);
         reply
             .extend(error.map(|code| ("error".into(), json!({"code": code, "message": WITHHELD}))));
     }

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::format::Transcript;
-use super::{abridged, file, json};
+use super::{file, json};
 use crate::model::{Error, ErrorKind, Result};
-use crate::text::one_line;
+use crate::text::{abridged, one_line};
 
-/// Settling alone makes this many take some minutes.
+/// Waiting for tmux to settle makes this many steps take several minutes.
 const MAX_STEPS: usize = 1000;
 const REFERENCE: &str = "$ref";
-const SHAPE: &str =
+const FORMAT_HINT: &str =
     r#"a scenario is {"prompt": "…", "steps": [{"tool": "…", "arguments": {}, "caption": "…"}]}"#;
 
 #[derive(Debug, Deserialize)]
@@ -22,14 +22,14 @@ const SHAPE: &str =
 pub struct Scenario {
     #[serde(default)]
     pub prompt: String,
-    pub steps: Vec<Call>,
+    pub steps: Vec<ScenarioStep>,
     #[serde(skip)]
     path: PathBuf,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a step")]
-pub struct Call {
+pub struct ScenarioStep {
     pub tool: String,
     #[serde(default)]
     pub arguments: Map<String, Value>,
@@ -56,15 +56,16 @@ pub struct Expect {
 impl Scenario {
     pub fn load(path: &Path) -> Result<Self> {
         let text = file::read(path, ErrorKind::BadArgs)?;
-        let scenario = serde_json::from_str(&text)
-            .map_err(|fault| Error::bad_args(file::placed(path, &text, &fault)).with_hint(SHAPE))?;
+        let scenario = serde_json::from_str(&text).map_err(|fault| {
+            Error::bad_args(file::with_position(path, &text, &fault)).with_hint(FORMAT_HINT)
+        })?;
         let path = path.into();
         Self { path, ..scenario }.validated()
     }
 
     /// The scenario from which the transcript at `path` was recorded.
-    pub fn behind(transcript: &Transcript, path: &Path) -> Result<Self> {
-        let steps = transcript.steps.iter().map(|step| Call {
+    pub fn of_transcript(transcript: &Transcript, path: &Path) -> Result<Self> {
+        let steps = transcript.steps.iter().map(|step| ScenarioStep {
             tool: step.tool.clone(),
             arguments: step.template.as_ref().unwrap_or(&step.arguments).clone(),
             caption: step.caption.clone(),
@@ -78,16 +79,16 @@ impl Scenario {
         scenario.validated()
     }
 
-    /// A refusal that names its place.
+    /// An error about the JSON pointer `at` in the scenario.
     pub fn fault(&self, at: &str, fault: impl std::fmt::Display) -> Error {
         Error::bad_args(one_line(&format!("{}: {at}: {fault}", self.path.display())))
     }
 
-    /// Finds what can be found before any call is made.
+    /// Checks the number of steps and the references, before any call is made.
     fn validated(self) -> Result<Self> {
         if !(1..=MAX_STEPS).contains(&self.steps.len()) {
             let fault = format!("there must be from 1 to {MAX_STEPS} steps");
-            return Err(self.fault("/steps", fault).with_hint(SHAPE));
+            return Err(self.fault("/steps", fault).with_hint(FORMAT_HINT));
         }
         for number in 0..self.steps.len() {
             self.substituted(number, &|pointer| {
@@ -107,7 +108,7 @@ impl Scenario {
 
     /// The arguments of a step, with each reference replaced from the transcript so far.
     pub fn arguments(&self, number: usize, so_far: &Value) -> Result<Map<String, Value>> {
-        self.substituted(number, &|pointer| follow(so_far, pointer))
+        self.substituted(number, &|pointer| resolve_pointer(so_far, pointer))
     }
 
     fn substituted(&self, number: usize, lookup: &Lookup<'_>) -> Result<Map<String, Value>> {
@@ -126,10 +127,10 @@ impl Scenario {
     }
 }
 
-/// The value that a pointer leads to, or why there is none.
+/// Resolves a JSON pointer, or says why it leads nowhere.
 type Lookup<'a> = dyn Fn(&str) -> std::result::Result<Value, String> + 'a;
 
-/// On failure, the place and the fault.
+/// Replaces each reference in `value`. An error is a JSON pointer and a message.
 fn substitute(
     value: &Value,
     at: &str,
@@ -156,8 +157,8 @@ fn substitute(
     }
 }
 
-/// A JSON pointer that also leads into text that is JSON, for servers that answer only so.
-fn follow(document: &Value, pointer: &str) -> std::result::Result<Value, String> {
+/// Resolves a JSON pointer, also into strings that contain JSON, as some servers' results are.
+fn resolve_pointer(document: &Value, pointer: &str) -> std::result::Result<Value, String> {
     let (mut here, mut at) = (Cow::Borrowed(document), String::new());
     for step in pointer.split('/').skip(1).map(|step| format!("/{step}")) {
         if let Some(inside) = here.as_str().and_then(json::embedded) {
@@ -170,11 +171,11 @@ fn follow(document: &Value, pointer: &str) -> std::result::Result<Value, String>
         here = next.ok_or_else(|| {
             let has = match &*here {
                 Value::Object(members) => Vec::from_iter(members.keys().cloned()).join(", "),
-                Value::Array(items) => super::counted(items.len(), "item"),
+                Value::Array(items) => crate::text::counted(items.len(), "item"),
                 _ => "no members".into(),
             };
-            let place = if at.is_empty() { "the transcript" } else { &at };
-            format!("{place} has {}", abridged(&has, 300))
+            let parent = if at.is_empty() { "the transcript" } else { &at };
+            format!("{parent} has {}", abridged(&has, 300))
         })?;
         at.push_str(&step);
     }
@@ -190,9 +191,15 @@ mod tests {
     #[test]
     fn a_pointer_leads_into_json_in_text_and_says_where_it_ends() {
         let document = json!({"a/b": [{"text": r#"{"id": "%3"}"#}]});
-        assert_eq!(follow(&document, "/a~1b/0/text/id"), Ok(json!("%3")));
-        assert_eq!(follow(&document, "/a~1b/1"), Err("/a~1b has 1 item".into()));
-        let lost = follow(&document, "/a~1b/0/text/pane");
+        assert_eq!(
+            resolve_pointer(&document, "/a~1b/0/text/id"),
+            Ok(json!("%3"))
+        );
+        assert_eq!(
+            resolve_pointer(&document, "/a~1b/1"),
+            Err("/a~1b has 1 item".into())
+        );
+        let lost = resolve_pointer(&document, "/a~1b/0/text/pane");
         assert_eq!(lost, Err("/a~1b/0/text has id".into()));
     }
 }

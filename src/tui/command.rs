@@ -1,11 +1,11 @@
 //! Everything that the dashboard can be asked to do. The keys, the palette, the footer and the help
 //! all come from this table.
 
-use super::item::{Item, Kind, State};
+use crate::tui::{Item, ItemKind, ItemState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    NextCall,
+pub enum UiCommand {
+    NextAlert,
     Answer,
     Attach,
     Send,
@@ -39,15 +39,15 @@ pub enum Command {
     Quit,
 }
 
-/// A command with its key, its word in the footer, and what it does.
-pub type Entry = (Command, &'static str, &'static str, &'static str);
+/// A command, its key, its label in the footer, and its description.
+pub type Entry = (UiCommand, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
 pub const GROUPS: [(&str, &[Entry]); 4] = {
-    use Command::*;
+    use UiCommand::*;
     [
         ("Step in", &[
-            (NextCall, "Tab", "next", "Go to the next that needs you"),
+            (NextAlert, "Tab", "next", "Go to the next that needs you"),
             (Answer, "a", "answer", "Answer its question or dialog"),
             (Attach, "Enter", "attach", "Attach; Ctrl-q comes back"),
             (Send, "s", "send", "Send a line, or tell an agent"),
@@ -89,7 +89,7 @@ pub const GROUPS: [(&str, &[Entry]); 4] = {
     ]
 };
 
-/// What the help says of moving about, which needs no command.
+/// The help's entries for navigation keys, which have no command.
 pub const MOTIONS: [(&str, &str); 5] = [
     ("↑ ↓", "Select; also k j g G PgUp PgDn"),
     ("← →", "Fold and unfold; also Space"),
@@ -105,7 +105,7 @@ pub const CLICKS: [(&str, &str); 5] = [
     ("drag", "Move the divider"),
 ];
 
-impl Command {
+impl UiCommand {
     pub fn all() -> impl Iterator<Item = &'static Entry> {
         GROUPS.iter().flat_map(|(_, entries)| *entries)
     }
@@ -118,69 +118,45 @@ impl Command {
             "F1" => "?",
             key => key,
         };
-        Self::all()
-            .find(|entry| entry.1 == key)
-            .map(|entry| entry.0)
+        Some(Self::all().find(|entry| entry.1 == key)?.0)
     }
 
-    /// Its key and its word.
+    /// The command's key and its label in the footer.
     pub fn caption(self) -> (&'static str, &'static str) {
         let entry = Self::all().find(|entry| entry.0 == self);
         entry.map_or(("", ""), |entry| (entry.1, entry.2))
     }
 
-    /// Why it makes no sense for the selected row, if it does not.
-    pub fn objection(self, selected: Option<&Item>) -> Option<&'static str> {
-        use Command::*;
-        let has = |test: fn(&Item) -> bool| selected.is_some_and(test);
-        let (fits, objection) = match self {
-            Answer | Attach | Send | Type | Kill
-                if has(|item| item.pane.is_none() && item.state >= State::Idle) =>
-            {
-                (
-                    false,
-                    "its terminal is in a layer that this dashboard does not show",
-                )
-            }
-            Attach if has(|item| item.is_own) => (false, "this dashboard runs there"),
-            Answer => (
-                has(|item| item.question.is_some()),
-                "it is not asking anything",
-            ),
-            Attach | SplitRight | SplitBelow => (
-                has(|item| item.pane.is_some()),
-                "select something that is alive",
-            ),
-            Send | Type | Secret | Interrupt => (has(Item::takes_input), "select one live pane"),
-            Note => (
-                has(|item| item.terminal.is_some()),
-                "only a terminal takes notes",
-            ),
-            Journal => (
-                has(|item| item.terminal.is_some() || item.task.is_some()),
-                "only a terminal has a journal",
-            ),
-            Diff | Merge | Abort => (has(|item| item.task.is_some()), "select a task"),
-            History | Copy => (selected.is_some(), "nothing is selected"),
-            NewWindow => (
-                has(|item| item.generation.is_some()),
-                "select a row of a tmux session",
-            ),
-            Rename if has(|item| item.kind == Kind::Pane) => (false, "select its window"),
-            Rename => (
-                has(|item| matches!(item.kind, Kind::Session | Kind::Window)),
-                "a terminal or a task keeps its name, by which agents address it",
-            ),
-            Kill => (
-                has(|item| item.pane.is_some()),
-                "it has ended; P prunes what is left",
-            ),
-            _ => return None,
+    /// Why the command does not apply to the selected row, or `None` if it does.
+    pub fn why_unavailable(self, selected: Option<&Item>) -> Option<&'static str> {
+        use UiCommand::*;
+        let Some(item) = selected else {
+            let needs_no_row = matches!(
+                self,
+                NextAlert | Filter | Zoom | NewTerminal | NewTask | NewSession | Prune
+            );
+            let is_global = GROUPS[3].1.iter().any(|entry| entry.0 == self);
+            return (!needs_no_row && !is_global).then_some("nothing is selected");
         };
-        (!fits).then_some(if selected.is_some() {
-            objection
-        } else {
-            "nothing is selected"
+        let (has_pane, is_task) = (item.pane.is_some(), item.task.is_some());
+        Some(match self {
+            Answer | Attach | Send | Type | Kill if !has_pane && item.state >= ItemState::Idle => {
+                "its terminal is in a layer that this dashboard does not show"
+            }
+            Attach if item.is_own => "this dashboard runs there",
+            Answer if item.question.is_none() => "it is not asking anything",
+            Attach | SplitRight | SplitBelow if !has_pane => "select something that is alive",
+            Send | Type | Secret | Interrupt if !item.takes_input() => "select one live pane",
+            Note if item.terminal.is_none() => "only a terminal takes notes",
+            Journal if item.terminal.is_none() && !is_task => "only a terminal has a journal",
+            Diff | Merge | Abort if !is_task => "select a task",
+            NewWindow if item.generation.is_none() => "select a row of a tmux session",
+            Rename if item.kind == ItemKind::Pane => "select its window",
+            Rename if !matches!(item.kind, ItemKind::Session | ItemKind::Window) => {
+                "a terminal or a task keeps its name, by which agents address it"
+            }
+            Kill if !has_pane => "it has ended; P prunes what is left",
+            _ => return None,
         })
     }
 }
@@ -192,8 +168,8 @@ mod tests {
     #[test]
     fn no_two_commands_share_a_key_and_the_manual_lists_each() {
         let manual = include_str!("../../docs/dashboard.md").replace("\\|", "|");
-        for (command, key, ..) in Command::all() {
-            assert_eq!(Command::of_key(key), Some(*command));
+        for (command, key, ..) in UiCommand::all() {
+            assert_eq!(UiCommand::of_key(key), Some(*command));
             assert!(manual.contains(&format!("`{key}`")), "{key}");
         }
     }

@@ -1,4 +1,4 @@
-//! The viewer's terminal: taking it, drawing on it, and giving it back however we end.
+//! The user's terminal: switching it to raw mode, drawing on it, and restoring it on any exit.
 
 use std::io::{self, Write};
 use std::sync::{Mutex, Once, PoisonError};
@@ -10,23 +10,23 @@ use ratatui::layout::{Position, Rect};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{self, OptionalActions, Termios};
 
-/// The other screen, no wrapping, no cursor, clicks and drags, and bracketed pastes.
-const TAKE: &str = "\x1b[?1049h\x1b[?7l\x1b[?25l\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h";
-const GIVE_BACK: &str =
+/// Turns on the alternate screen, mouse reports and bracketed paste; turns off wrap and cursor.
+const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?25l\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h";
+const LEAVE: &str =
     "\x1b[?2026l\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[0m\x1b[?25h\x1b[?7h\x1b[?1049l";
 const ASK_BACKGROUND: &str = "\x1b]11;?\x1b\\";
-/// For a terminal that does not know its own size.
-const USUAL_SIZE: (u16, u16) = (80, 24);
+/// Used when the terminal reports no size.
+const DEFAULT_SIZE: (u16, u16) = (80, 24);
 /// Larger than any monitor shows, and small enough for two frames to fit in memory.
 const MAX_SIDE: u16 = 1000;
-/// What a panic makes Rust exit with.
+/// The exit status of a Rust program that panics.
 const PANIC_STATUS: i32 = 101;
 
-/// The terminal's own settings, for as long as we have it. A panic on any thread needs them.
-static FOUND: Mutex<Option<Termios>> = Mutex::new(None);
+/// The settings to restore. They are global because a panic on any thread needs them.
+static SAVED: Mutex<Option<Termios>> = Mutex::new(None);
 
-fn found() -> std::sync::MutexGuard<'static, Option<Termios>> {
-    FOUND.lock().unwrap_or_else(PoisonError::into_inner)
+fn saved() -> std::sync::MutexGuard<'static, Option<Termios>> {
+    SAVED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn write(bytes: &[u8]) -> io::Result<()> {
@@ -34,15 +34,15 @@ fn write(bytes: &[u8]) -> io::Result<()> {
     out.write_all(bytes).and_then(|()| out.flush())
 }
 
-/// A terminal that has hung up refuses all of this, and needs none of it.
-fn give_back() {
-    if let Some(settings) = found().take() {
-        let _ = write(GIVE_BACK.as_bytes());
+/// Errors are ignored: they mean that the terminal has hung up, and needs no restoring.
+fn restore() {
+    if let Some(settings) = saved().take() {
+        let _ = write(LEAVE.as_bytes());
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &settings);
     }
 }
 
-/// The terminal is ours until this is dropped.
+/// Keeps the terminal in raw mode until it is dropped.
 pub struct Console {
     shown: Buffer,
     cursor: Option<Position>,
@@ -54,9 +54,9 @@ impl Console {
         HOOK.call_once(|| {
             let report = std::panic::take_hook();
             std::panic::set_hook(Box::new(move |panic| {
-                give_back();
+                restore();
                 report(panic);
-                // With one of its threads gone, the dashboard would show what is no longer true.
+                // Without that thread, the dashboard would go on showing stale data.
                 std::process::exit(PANIC_STATUS);
             }));
         });
@@ -64,15 +64,15 @@ impl Console {
         let mut raw = settings.clone();
         raw.make_raw();
         termios::tcsetattr(stdin(), OptionalActions::Now, &raw)?;
-        *found() = Some(settings);
+        *saved() = Some(settings);
         let console = Self {
             shown: Buffer::default(),
             cursor: None,
         };
-        write(TAKE.as_bytes()).map(|()| console)
+        write(ENTER.as_bytes()).map(|()| console)
     }
 
-    /// The answer, if there is one, comes as input.
+    /// Asks the terminal for its background colour. Any answer arrives as input.
     pub fn ask_background(&self) -> io::Result<()> {
         write(ASK_BACKGROUND.as_bytes())
     }
@@ -85,16 +85,18 @@ impl Console {
     pub fn area(&self) -> Rect {
         let size = termios::tcgetwinsize(stdout()).ok();
         let size = size.map(|size| (size.ws_col, size.ws_row));
-        let (width, height) = size.filter(|(w, h)| *w > 0 && *h > 0).unwrap_or(USUAL_SIZE);
+        let (width, height) = size
+            .filter(|(w, h)| *w > 0 && *h > 0)
+            .unwrap_or(DEFAULT_SIZE);
         Rect::new(0, 0, width.min(MAX_SIDE), height.min(MAX_SIDE))
     }
 
-    /// Makes the next frame a whole one.
-    pub fn forget(&mut self) {
+    /// Makes the next frame redraw everything.
+    pub fn invalidate(&mut self) {
         self.shown = Buffer::default();
     }
 
-    /// Writes what differs from the last frame, in one piece.
+    /// Writes the difference from the last frame as one synchronized update.
     pub fn show(&mut self, frame: Buffer, cursor: Option<Position>) -> io::Result<()> {
         if frame == self.shown && cursor == self.cursor {
             return Ok(());
@@ -118,7 +120,7 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        give_back();
+        restore();
     }
 }
 
@@ -131,7 +133,7 @@ mod tests {
 
     const IN_PANE: &str = "PAIRMUX_TEST_IN_PANE";
 
-    /// It runs itself again in a tmux pane, and panics there.
+    /// The test runs its own binary in a tmux pane, and panics there.
     #[test]
     fn a_panic_on_any_thread_gives_the_terminal_back() {
         if std::env::var_os(IN_PANE).is_some() {

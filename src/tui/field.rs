@@ -1,17 +1,18 @@
 //! One line of text being edited, with the keys of a shell's line editor.
 
-use super::input::{Input, typed};
+use super::input::typed;
 use crate::core::MAX_INPUT;
+use crate::tui::InputEvent;
 
 #[derive(Clone, Default)]
 pub struct Field {
     pub label: &'static str,
-    /// What it stands for while it is empty.
+    /// Shown while the text is empty.
     pub placeholder: String,
     pub text: String,
     /// A byte offset.
     pub cursor: usize,
-    /// Nothing of it is ever drawn or kept, its length included.
+    /// The text is never drawn or kept as a draft, and neither is its length.
     pub is_secret: bool,
 }
 
@@ -24,7 +25,7 @@ impl Field {
         }
     }
 
-    pub fn holding(self, text: &str) -> Self {
+    pub fn with_text(self, text: &str) -> Self {
         Self {
             text: text.into(),
             cursor: text.len(),
@@ -32,12 +33,12 @@ impl Field {
         }
     }
 
-    /// Returns whether the input was one for a field.
-    pub fn edit(&mut self, input: &Input) -> bool {
+    /// Applies an editing key or a paste. Returns whether the input was used.
+    pub fn edit(&mut self, input: &InputEvent) -> bool {
         let key = match input {
-            Input::Key(key) => key.as_str(),
-            Input::Paste(text) => {
-                // Terminals paste line breaks as they would be typed. The last would submit twice.
+            InputEvent::Key(key) => key.as_str(),
+            InputEvent::Paste(text) => {
+                // Terminals paste line breaks as CR. A trailing one would submit the text twice.
                 let text = text.replace("\r\n", "\n").replace('\r', "\n");
                 self.insert(text.trim_end_matches('\n'));
                 return true;
@@ -69,7 +70,7 @@ impl Field {
         true
     }
 
-    /// It takes a little more than any request does, so that the request refuses it.
+    /// The text may grow just past the limit, so that the request fails instead of being cut.
     fn insert(&mut self, text: &str) {
         if self.text.len() <= MAX_INPUT {
             self.text.insert_str(self.cursor, text);
@@ -89,14 +90,14 @@ mod tests {
 
     #[test]
     fn editing_goes_by_characters_and_words() {
-        let mut field = Field::default().holding("日本 two é");
+        let mut field = Field::default().with_text("日本 two é");
         for key in [
             "BSpace", "C-w", "Left", "Left", "x", "DC", "Home", "M-f", "!",
         ] {
-            assert!(field.edit(&Input::Key(key.into())));
+            assert!(field.edit(&InputEvent::Key(key.into())));
         }
-        field.edit(&Input::Paste("a\r\nb\r".into()));
+        field.edit(&InputEvent::Paste("a\r\nb\r".into()));
         assert_eq!(field.text, "日x!a\nb ");
-        assert!(!field.edit(&Input::Key("Enter".into())));
+        assert!(!field.edit(&InputEvent::Key("Enter".into())));
     }
 }

@@ -1,5 +1,5 @@
-//! From the bytes that the viewer's terminal sends to keys, clicks and pastes. Any bytes are valid,
-//! in any chunking.
+//! Decodes the bytes from the user's terminal into keys, clicks and pastes. Any bytes are valid, in
+//! any chunking.
 //!
 //! crossterm's reader is not used: it cannot hand the terminal to tmux for a while, spins when the
 //! terminal hangs up, and takes the reply to a colour query for typing.
@@ -9,16 +9,16 @@ use crate::core::MAX_INPUT;
 const ESCAPE: u8 = 0x1b;
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
-/// No sequence that a terminal sends unasked is longer.
+/// No key, mouse report or colour reply is longer.
 const MAX_SEQUENCE: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Input {
+pub enum InputEvent {
     /// One character, or a key by tmux's name for it.
     Key(String),
     Paste(String),
     Mouse(Mouse, u16, u16),
-    /// The terminal has said what its background is.
+    /// The terminal's reply to the query for its background colour.
     Background {
         is_light: bool,
     },
@@ -30,7 +30,7 @@ pub enum Mouse {
     RightPress,
     Drag,
     Release,
-    /// Rows, downwards.
+    /// The number of rows to scroll down.
     Wheel(isize),
 }
 
@@ -46,7 +46,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Input> {
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<InputEvent> {
         self.pending.extend(bytes);
         let (mut inputs, mut at) = (Vec::new(), 0);
         loop {
@@ -60,11 +60,11 @@ impl Decoder {
                 if end.is_none() {
                     break;
                 }
-                inputs.push(Input::Paste(String::from_utf8_lossy(paste).into()));
+                inputs.push(InputEvent::Paste(String::from_utf8_lossy(paste).into()));
                 (self.paste, at) = (None, at + PASTE_END.len());
             } else if rest.starts_with(PASTE_START) {
                 (self.paste, at) = (Some(Vec::new()), at + PASTE_START.len());
-            } else if let Some((len, input)) = first(rest) {
+            } else if let Some((len, input)) = decode_first(rest) {
                 inputs.extend(input);
                 at += len;
             } else {
@@ -75,30 +75,30 @@ impl Decoder {
         inputs
     }
 
-    /// Whether what has come is a key by itself, but also the start of a sequence.
+    /// Whether the pending bytes could be either a whole key or the start of a sequence.
     pub fn is_undecided(&self) -> bool {
         self.paste.is_none() && matches!(self.pending[..], [ESCAPE] | [ESCAPE, b'[' | b']' | b'O'])
     }
 
-    /// For when nothing more has followed.
-    pub fn decide(&mut self) -> Option<Input> {
+    /// Takes ambiguous pending bytes as a key, once no more have followed.
+    pub fn decide(&mut self) -> Option<InputEvent> {
         let pending = self
             .is_undecided()
             .then(|| std::mem::take(&mut self.pending))?;
-        Some(Input::Key(match pending[..] {
+        Some(InputEvent::Key(match pending[..] {
             [_, second] => format!("M-{}", char::from(second)),
             _ => "Escape".into(),
         }))
     }
 }
 
-/// The length and the meaning of what `bytes` start with, unless it is incomplete.
-fn first(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
+/// Decodes the first input in `bytes`. Returns its length too, or `None` if it is incomplete.
+fn decode_first(bytes: &[u8]) -> Option<(usize, Option<InputEvent>)> {
     let within = &bytes[..bytes.len().min(MAX_SEQUENCE)];
     let overlong = (within.len() == MAX_SEQUENCE).then_some((MAX_SEQUENCE, None));
     match within {
         [ESCAPE] => None,
-        [ESCAPE, ESCAPE, ..] => Some((1, Some(Input::Key("Escape".into())))),
+        [ESCAPE, ESCAPE, ..] => Some((1, Some(InputEvent::Key("Escape".into())))),
         [ESCAPE, b'[' | b'O', rest @ ..] => {
             let Some(end) = rest.iter().position(|byte| !(0x20..0x40).contains(byte)) else {
                 return overlong;
@@ -125,14 +125,14 @@ fn first(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
             Some((len, background(&String::from_utf8_lossy(&rest[..end]))))
         }
         [ESCAPE, rest @ ..] => {
-            let (len, key) = plain(rest)?;
-            Some((len + 1, key.map(|key| Input::Key(format!("M-{key}")))))
+            let (len, key) = plain_key(rest)?;
+            Some((len + 1, key.map(|key| InputEvent::Key(format!("M-{key}")))))
         }
-        _ => plain(within).map(|(len, key)| (len, key.map(Input::Key))),
+        _ => plain_key(within).map(|(len, key)| (len, key.map(InputEvent::Key))),
     }
 }
 
-fn plain(bytes: &[u8]) -> Option<(usize, Option<String>)> {
+fn plain_key(bytes: &[u8]) -> Option<(usize, Option<String>)> {
     let name = match *bytes.first()? {
         b'\r' | b'\n' => "Enter".into(),
         b'\t' => "Tab".into(),
@@ -150,11 +150,11 @@ fn plain(bytes: &[u8]) -> Option<(usize, Option<String>)> {
     Some((1, Some(name)))
 }
 
-fn sequence(parameters: &str, last: u8) -> Option<Input> {
+fn sequence(parameters: &str, last: u8) -> Option<InputEvent> {
     let numbers = parameters.trim_start_matches('<').split(';');
     let numbers = Vec::from_iter(numbers.map(|number| number.parse::<u16>().unwrap_or(0)));
     if let (true, &[button, column, row]) = (parameters.starts_with('<'), &numbers[..]) {
-        // Less the bits of Shift, Alt and Ctrl.
+        // The mask removes Shift, Alt and Ctrl.
         let kind = match (button & !0b11100, last) {
             (0, b'M') => Mouse::Press,
             (0, b'm') => Mouse::Release,
@@ -164,11 +164,8 @@ fn sequence(parameters: &str, last: u8) -> Option<Input> {
             (65, b'M') => Mouse::Wheel(3),
             _ => return None,
         };
-        return Some(Input::Mouse(
-            kind,
-            column.checked_sub(1)?,
-            row.checked_sub(1)?,
-        ));
+        let (column, row) = (column.checked_sub(1)?, row.checked_sub(1)?);
+        return Some(InputEvent::Mouse(kind, column, row));
     }
     let name = match (last, numbers[0]) {
         (b'A', _) => "Up".into(),
@@ -191,10 +188,10 @@ fn sequence(parameters: &str, last: u8) -> Option<Input> {
     let held = numbers.get(1).map_or(0, |code| code.saturating_sub(1));
     let prefixes = [(4, "C-"), (2, "M-"), (1, "S-")].into_iter();
     let prefixes = prefixes.filter_map(|(bit, prefix)| (held & bit != 0).then_some(prefix));
-    Some(Input::Key(String::from_iter(prefixes) + &name))
+    Some(InputEvent::Key(String::from_iter(prefixes) + &name))
 }
 
-fn background(reply: &str) -> Option<Input> {
+fn background(reply: &str) -> Option<InputEvent> {
     let share = |hex: &str| {
         let value = u16::from_str_radix(hex, 16).ok()?;
         Some(f32::from(value) / (16f32.powi(hex.len() as i32) - 1.0))
@@ -202,7 +199,7 @@ fn background(reply: &str) -> Option<Input> {
     let mut parts = reply.strip_prefix("11;rgb:")?.split('/').map(share);
     let luma = 0.299 * parts.next()?? + 0.587 * parts.next()?? + 0.114 * parts.next()??;
     let is_light = luma > 0.5;
-    Some(Input::Background { is_light })
+    Some(InputEvent::Background { is_light })
 }
 
 #[cfg(test)]
@@ -215,7 +212,7 @@ mod tests {
     fn keys_get_the_names_that_send_takes() {
         let bytes = "é\r\x7f\x03\x1bOA\x1b[1;5C\x1b[Z\x1b[6~\x1b[24~\x1bx\x1d".as_bytes();
         let names = "é Enter BSpace C-c Up C-Right BTab NPage F12 M-x C-]".split(' ');
-        let expected = Vec::from_iter(names.clone().map(|name| Input::Key(name.into())));
+        let expected = Vec::from_iter(names.clone().map(|name| InputEvent::Key(name.into())));
         assert_eq!(Decoder::default().feed(bytes), expected);
         for name in names.skip(1) {
             assert!(name.parse::<crate::model::Key>().is_ok(), "{name}");
@@ -227,10 +224,10 @@ mod tests {
         let bytes = b"\x1b[<0;5;2M\x1b]11;rgb:ffff/ffff/f0f0\x1b\\\x1b[Mxyq\x1b[?1;2c\
                       \x1b[200~x\x1b[Ay\r\x1b[201~\x1b]11;rgb:10/10/20\x07";
         let expected = [
-            Input::Mouse(Mouse::Press, 4, 1),
-            Input::Background { is_light: true },
-            Input::Paste("x\x1b[Ay\r".into()),
-            Input::Background { is_light: false },
+            InputEvent::Mouse(Mouse::Press, 4, 1),
+            InputEvent::Background { is_light: true },
+            InputEvent::Paste("x\x1b[Ay\r".into()),
+            InputEvent::Background { is_light: false },
         ];
         assert_eq!(Decoder::default().feed(bytes), expected);
     }
@@ -239,7 +236,7 @@ mod tests {
     fn escape_is_a_key_once_nothing_follows() {
         let mut decoder = Decoder::default();
         assert_eq!(decoder.feed(b"\x1b"), []);
-        assert_eq!(decoder.decide(), Some(Input::Key("Escape".into())));
+        assert_eq!(decoder.decide(), Some(InputEvent::Key("Escape".into())));
         assert_eq!(decoder.decide(), None);
     }
 

@@ -2,15 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::theme::Tone;
 use crate::core::Context;
 use crate::core::topology::WindowNode;
 use crate::model::PaneId;
 use crate::status::Prompt;
 use crate::task::Card;
+use crate::tui::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ItemKind {
     Heading,
     Terminal,
     Task,
@@ -19,33 +19,33 @@ pub enum Kind {
     Pane,
 }
 
-/// A status as a person wants it told, from the least urgent to the most.
+/// A row's status as the dashboard shows it, from the least urgent to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum ItemState {
     Ended,
     Done,
     Failed(i32),
     Idle,
-    /// An agent at its message box, or the user's own editor: it reads, but nobody is held up.
+    /// An agent at its message box, or an editor: it reads input, but is not blocked on a human.
     Ready,
     Running,
-    /// The same, of an agent.
+    /// An agent in the middle of a turn.
     Working,
     Asking,
 }
 
 #[derive(Clone, Debug)]
 pub struct Item {
-    /// The same from one listing to the next.
+    /// Identifies the row from one listing to the next.
     pub key: String,
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub depth: usize,
     pub name: String,
-    /// Its name where its parents are not shown.
+    /// The full name, for use outside the tree.
     pub title: String,
-    pub state: State,
-    /// It is counted among those who need a human. Its parents and its doubles are not.
-    pub calls: bool,
+    pub state: ItemState,
+    /// The row needs a human. Not set on its parents, nor on a second row for the same pane.
+    pub is_alert: bool,
     pub question: Option<Prompt>,
     pub command: String,
     pub agent: Option<String>,
@@ -54,34 +54,34 @@ pub struct Item {
     pub notes: Vec<String>,
     /// When it last printed, in seconds since the epoch.
     pub activity: Option<i64>,
-    /// The dashboard runs in it.
+    /// The dashboard itself runs in this pane.
     pub is_own: bool,
-    /// The caller, at its tmux server.
+    /// The context that addresses the row's tmux server.
     pub layer: Context,
-    /// Its path, and what tells it from a later terminal of that name.
+    /// The terminal's path, and its creation time, which tells it from a later one of that name.
     pub terminal: Option<(String, Timestamp)>,
     pub task: Option<Card>,
-    /// Its id in tmux, and the life of the server that the id belongs to.
+    /// The row's id in tmux, which is valid only in this `generation` of the server.
     pub id: String,
     pub generation: Option<String>,
     /// The id of its session.
     pub session: String,
     /// Its live pane, or the active one of its several.
     pub pane: Option<PaneId>,
-    /// The window that stands for it, if that is more than the pane.
+    /// The window to preview, if the row covers more than one pane.
     pub window: Option<WindowNode>,
 }
 
 impl Item {
-    pub fn new(kind: Kind, key: String, name: &str, layer: &Context) -> Self {
+    pub fn new(kind: ItemKind, key: String, name: &str, layer: &Context) -> Self {
         Self {
             key,
             kind,
             depth: 0,
             name: name.into(),
             title: name.into(),
-            state: State::Ended,
-            calls: false,
+            state: ItemState::Ended,
+            is_alert: false,
             question: None,
             command: String::new(),
             agent: None,
@@ -111,31 +111,26 @@ impl Item {
 
     /// Whether there is exactly one pane that input would go to.
     pub fn takes_input(&self) -> bool {
-        let is_single = self.window.is_none() && self.kind != Kind::Session;
-        is_single && self.pane.is_some() && !self.is_own && self.state >= State::Idle
+        let is_single = self.window.is_none() && self.kind != ItemKind::Session;
+        is_single && self.pane.is_some() && !self.is_own && self.state >= ItemState::Idle
     }
 
-    /// Whether each of the words, in lower case, is somewhere in what describes it.
+    /// Whether each of the lowercase `words` occurs in the row's name, command, branch or status.
     pub fn matches(&self, words: &str) -> bool {
-        let texts = [
-            Some(self.title.as_str()),
-            Some(&self.command),
-            self.branch.as_deref(),
-            self.agent.as_deref(),
-            self.question
-                .as_ref()
-                .map(|question| question.text.as_str()),
-            self.task.as_ref().map(|task| task.prompt.as_str()),
-            Some(self.state.word()),
+        let optional = [
+            self.branch.as_ref(),
+            self.agent.as_ref(),
+            self.question.as_ref().map(|question| &question.text),
+            self.task.as_ref().map(|task| &task.prompt),
         ];
-        let all = Vec::from_iter(texts.into_iter().flatten())
-            .join("\n")
-            .to_lowercase();
+        let mut texts = vec![self.title.as_str(), &self.command, self.state.word()];
+        texts.extend(optional.into_iter().flatten().map(String::as_str));
+        let all = texts.join("\n").to_lowercase();
         words.split_whitespace().all(|word| all.contains(word))
     }
 }
 
-impl State {
+impl ItemState {
     pub const LEGEND: [(Self, &str); 8] = [
         (Self::Asking, "It asks, and needs you"),
         (Self::Working, "An agent at work"),
@@ -160,13 +155,13 @@ impl State {
         }
     }
 
-    pub fn tone(self) -> Tone {
+    pub fn role(self) -> Role {
         match self {
-            Self::Ended | Self::Idle => Tone::Muted,
-            Self::Done | Self::Running => Tone::Good,
-            Self::Failed(_) => Tone::Bad,
-            Self::Ready | Self::Working => Tone::Agent,
-            Self::Asking => Tone::Call,
+            Self::Ended | Self::Idle => Role::Muted,
+            Self::Done | Self::Running => Role::Good,
+            Self::Failed(_) => Role::Bad,
+            Self::Ready | Self::Working => Role::Agent,
+            Self::Asking => Role::Alert,
         }
     }
 

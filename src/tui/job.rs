@@ -1,44 +1,38 @@
-//! Work for another thread: one of the core's requests, aimed at a row of the tree.
+//! Jobs: requests that run on another thread, usually for one row of the tree.
 
-use super::item::Item;
-use super::modal::Modal;
-use super::pager::Pager;
-use crate::commands;
-use crate::commands::log::Log;
-use crate::commands::send::SendInput;
-use crate::commands::{Request, mux};
+use crate::commands::{Request, log::Log, mux::MuxSend, send::SendInput, task::TaskLog};
 use crate::core::{Context, Step};
 use crate::model::{Error, ErrorKind, Result};
 use crate::reply::OutputText;
-use crate::status::{PaneStatus, Prompt};
+use crate::tui::{Item, Modal, Pager};
 
-type Work = Box<dyn FnOnce(&Context) -> Result<Done> + std::marker::Send>;
+type Work = Box<dyn FnOnce(&Context) -> Result<JobResult> + Send>;
 
 pub struct Job {
-    /// What the footer says meanwhile.
+    /// Shown in the footer while the job runs.
     pub label: String,
-    /// It changes something, so quitting would cut it short.
+    /// The job changes something, so the dashboard asks before quitting in the middle of it.
     pub is_change: bool,
-    /// Takes the caller, at the top layer.
+    /// Called with the context of the layer that the dashboard was started for.
     pub work: Work,
 }
 
-/// What comes of a job.
-pub enum Done {
-    /// A few words, for the footer.
-    Said(String),
-    /// More, which must not be missed.
-    Told(String),
-    /// With the key of the new row, and the layer that it is in.
-    Made(String, String, Context),
-    Page(Box<Pager>),
-    Ask(Box<Modal>),
+/// The result of a job that succeeded.
+pub enum JobResult {
+    /// A few words that the footer shows briefly.
+    Toast(String),
+    /// A message that stays on screen until it is dismissed.
+    Report(String),
+    /// A toast, the key of the new row, and the layer that the row is in.
+    Created(String, String, Context),
+    Pager(Box<Pager>),
+    Modal(Box<Modal>),
 }
 
 impl Job {
     pub fn new(
         label: impl Into<String>,
-        work: impl FnOnce(&Context) -> Result<Done> + std::marker::Send + 'static,
+        work: impl FnOnce(&Context) -> Result<JobResult> + Send + 'static,
     ) -> Self {
         Self {
             label: label.into(),
@@ -47,76 +41,70 @@ impl Job {
         }
     }
 
-    /// A job about one row, which is refused if the row is no longer what was shown.
+    /// A job for one row. It fails if the row's terminal or server has been replaced meanwhile.
     pub fn on(
         item: &Item,
         doing: &str,
-        work: impl FnOnce(JobTarget<'_>) -> Result<Done> + std::marker::Send + 'static,
+        work: impl FnOnce(JobTarget<'_>) -> Result<JobResult> + Send + 'static,
     ) -> Self {
         let item = item.clone();
-        Self::new(format!("{doing} {}", item.title), move |top| {
-            work(JobTarget::at(top, &item)?)
-        })
+        let label = format!("{doing} {}", item.title);
+        Self::new(label, move |root| work(JobTarget::at(root, &item)?))
     }
 
-    pub fn looking(self) -> Self {
-        Self {
-            is_change: false,
-            ..self
-        }
+    pub fn read_only(mut self) -> Self {
+        self.is_change = false;
+        self
     }
 }
 
-/// How requests reach a row.
+/// The addresses by which requests reach a row.
 pub struct JobTarget<'a> {
     pub item: &'a Item,
-    /// For `target`: a terminal's path from the top, or a pane's id in its own layer.
+    /// The context for `address`, which is a terminal's path or a foreign pane's id.
     pub context: Context,
-    pub target: String,
-    /// For the ids of `item`.
+    pub address: String,
+    /// The context for the tmux ids in `item`.
     pub layer: Context,
 }
 
 impl<'a> JobTarget<'a> {
-    /// Names and ids are used again, and a form can stay open for a long time.
-    pub fn at(top: &Context, item: &'a Item) -> Result<Self> {
-        let layer = Context {
-            cancel: top.cancel.clone(),
-            ..item.layer.clone()
-        };
-        let pane = item.pane.as_ref().map(ToString::to_string);
-        let (context, target, is_same) = match (&item.terminal, &item.generation) {
-            (Some((path, created_at)), _) => {
-                let is_same = top.terminal(path)?.meta.created_at == *created_at;
-                (top.clone(), path.clone(), is_same)
-            }
-            (None, Some(generation)) => {
-                let is_same = layer.endpoint.tmux.snapshot(&[])?.generation == *generation;
-                (layer.clone(), pane.unwrap_or_default(), is_same)
-            }
-            (None, None) => (top.clone(), String::new(), true),
-        };
-        if !is_same {
-            let message = format!(
-                "{} has ended since it was shown; nothing was done",
-                item.title
-            );
+    /// Checks that the row is current: names and ids are reused, and a form can stay open for long.
+    pub fn at(root: &Context, item: &'a Item) -> Result<Self> {
+        let mut layer = item.layer.clone();
+        layer.cancel.clone_from(&root.cancel);
+        let (mut context, mut address) = (root.clone(), String::new());
+        let mut is_current = true;
+        if let Some((path, created_at)) = &item.terminal {
+            is_current = root.terminal(path)?.meta.created_at == *created_at;
+            address.clone_from(path);
+        } else if let Some(generation) = &item.generation {
+            is_current = layer.endpoint.tmux.snapshot(&[])?.generation == *generation;
+            address.extend(item.pane.as_ref().map(ToString::to_string));
+            context = layer.clone();
+        }
+        if !is_current {
+            let title = &item.title;
+            let message = format!("{title} has ended since it was shown; nothing was done");
             return Err(Error::new(ErrorKind::Stale, message));
         }
-        let context = Context {
-            repository: item.task.as_ref().map(|task| task.repository.clone()),
-            ..context
-        };
+        context.repository = item.task.as_ref().map(|task| task.repository.clone());
         Ok(Self {
             item,
             context,
-            target,
+            address,
             layer,
         })
     }
 
-    pub fn said(&self, did: &str) -> Result<Done> {
-        Ok(Done::Said(format!("{did} {}", self.item.title)))
+    /// Executes a request for the row's `address` or task.
+    pub fn execute<R: Request>(&self, request: R) -> Result<R::Body> {
+        request.execute(&self.context)?.into_body()
+    }
+
+    /// The toast for a finished job, such as `killed t1`.
+    pub fn toast(&self, did: &str) -> Result<JobResult> {
+        Ok(JobResult::Toast(format!("{did} {}", self.item.title)))
     }
 
     /// The branch of its task.
@@ -127,44 +115,35 @@ impl<'a> JobTarget<'a> {
 
     pub fn send(&self, sequence: Vec<Step>, paste: bool) -> Result<()> {
         let input = SendInput {
-            terminal: self.target.clone(),
+            terminal: self.address.clone(),
             sequence,
             paste,
             ..SendInput::default()
         };
         let generation = self.item.generation.clone();
         match self.item.terminal {
-            Some(_) => input.execute(&self.context).map(drop),
-            None => mux::MuxSend { input, generation }
-                .execute(&self.context)
-                .map(drop),
+            Some(_) => self.execute(input).map(drop),
+            None => self.execute(MuxSend { input, generation }).map(drop),
         }
     }
 
-    /// Whether it is idle at this moment, and what it asks.
-    pub fn observe(&self) -> Result<(bool, Option<Prompt>)> {
-        let observed = self.context.target(&self.target)?.open()?.observe()?;
-        Ok((observed.status == PaneStatus::Idle, observed.prompt))
-    }
-}
-
-/// The end of what a terminal or a task has printed, which outlives both.
-pub fn logged(top: &Context, item: &Item, bytes: usize) -> Result<OutputText> {
-    let aim = JobTarget::at(top, item)?;
-    if item.terminal.is_none() {
-        let log = commands::task::TaskLog {
-            branch: aim.branch(),
-            all: false,
+    /// The last `bytes` of the terminal's journal or the task's log, which outlive the pane.
+    pub fn log(&self, bytes: usize) -> Result<OutputText> {
+        if self.item.terminal.is_none() {
+            let log = TaskLog {
+                branch: self.branch(),
+                all: false,
+                max_bytes: Some(bytes),
+            };
+            return Ok(self.execute(log)?.text);
+        }
+        let log = Log {
+            terminal: self.address.clone(),
             max_bytes: Some(bytes),
+            // Without a range, `log` reads only the journal's end, which is enough for a screen.
+            range: (bytes > 1 << 16).then(|| "1:end".into()),
+            ..Log::default()
         };
-        return Ok(log.execute(&aim.context)?.into_body()?.text);
+        Ok(self.execute(log)?.text)
     }
-    let log = Log {
-        terminal: aim.target,
-        max_bytes: Some(bytes),
-        // Without a selector it reads only the end of the journal, which is enough for a screen.
-        range: (bytes > 1 << 16).then(|| "1:end".into()),
-        ..Log::default()
-    };
-    Ok(log.execute(&aim.context)?.into_body()?.text)
 }

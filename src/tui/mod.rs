@@ -1,7 +1,8 @@
 //! `tui`: the dashboard. It shows who needs a human, and lets them step in.
 //!
-//! It decides nothing about terminals: [`sources`] read what the core reads, and [`actions`] make
-//! the core's requests. Both run on other threads, so that this one only takes keys and draws.
+//! It decides nothing about terminals: [`sources`] observe them through `core`, and [`actions`]
+//! execute the same typed requests as the command line. Both run on other threads, so that the main
+//! thread only reads keys and draws.
 
 mod actions;
 mod app;
@@ -25,9 +26,17 @@ mod tree;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use self::app::App;
+use self::app::{App, Effect, Hit};
+use self::command::UiCommand;
+use self::field::Field;
+use self::input::InputEvent;
+use self::item::{Item, ItemKind, ItemState};
+use self::job::{Job, JobResult, JobTarget};
+use self::modal::{Form, MenuItem, Modal, ModalEnd, ModalKind};
+use self::outline::Outline;
+use self::pager::Pager;
 use self::session::Session;
-use self::theme::Theme;
+use self::theme::{ColourScheme, Role};
 use crate::config::Settings;
 use crate::core::Context;
 use crate::model::{Error, Result};
@@ -41,7 +50,7 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
 pub struct Tui {}
 
 impl Tui {
-    /// Returns the exit status. `reference` writes the command line's help.
+    /// Returns the exit status. `reference` renders the command line's help.
     pub fn run(self, context: &Context, reference: fn() -> String) -> Result<u8> {
         let settings = Settings::load().checked()?;
         let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
@@ -49,11 +58,8 @@ impl Tui {
             let error = Error::bad_args("tui needs a terminal to draw on and to read keys from");
             return Err(error.with_hint(context.hints.command(["ls", "--tree"])));
         }
-        let app = App::new(
-            context.clone(),
-            Theme::from_environment(settings.theme),
-            reference,
-        );
+        let theme = ColourScheme::from_environment(settings.theme);
+        let app = App::new(context.clone(), theme, reference);
         let interval = settings.refresh_interval.unwrap_or(DEFAULT_INTERVAL);
         let status = Session::start(context, app, interval).and_then(Session::run);
         Ok(status.map_err(|error| anyhow::Error::new(error).context("cannot use the terminal"))?)

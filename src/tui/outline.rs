@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::item::{Item, Kind};
+use crate::tui::{Item, ItemKind};
 
 #[derive(Default)]
 pub struct Outline {
@@ -12,7 +12,7 @@ pub struct Outline {
     selected: Option<usize>,
     folded: BTreeSet<String>,
     filter: String,
-    /// The first line on screen, and whether it has to move for the selection to be there.
+    /// The first line on screen, and whether to scroll so that the selected row stays visible.
     pub top: usize,
     pub follows_selection: bool,
 }
@@ -26,7 +26,7 @@ impl Outline {
         self.selected == Some(index)
     }
 
-    /// The selection stays with its row, or in its place if the row has gone.
+    /// Replaces the rows. The selection follows its row, or keeps its index if the row has gone.
     pub fn replace(&mut self, items: Vec<Item>) {
         let key = self.selected().map(|item| item.key.clone());
         self.items = items;
@@ -41,23 +41,21 @@ impl Outline {
     pub fn set_filter(&mut self, words: &str) {
         self.filter = words.trim().to_lowercase();
         self.follows_selection = true;
-        let fits = |item: &Item| item.kind != Kind::Heading && item.matches(&self.filter);
+        let fits = |item: &Item| item.kind != ItemKind::Heading && item.matches(&self.filter);
         if !self.selected().is_some_and(fits) {
             self.selected = self.items.iter().position(fits);
         }
         self.lay_out();
     }
 
-    /// The rows below one, to any depth.
+    /// The descendants of a row.
     pub fn below(&self, index: usize) -> &[Item] {
-        let rest = &self.items[index + 1..];
-        let deeper = rest
-            .iter()
-            .take_while(|item| item.depth > self.items[index].depth);
+        let (rest, depth) = (&self.items[index + 1..], self.items[index].depth);
+        let deeper = rest.iter().take_while(|item| item.depth > depth);
         &rest[..deeper.count()]
     }
 
-    /// A filter looks into folded rows too.
+    /// While there is a filter, no row counts as folded.
     pub fn is_folded(&self, index: usize) -> bool {
         self.filter.is_empty() && self.folded.contains(&self.items[index].key)
     }
@@ -69,7 +67,7 @@ impl Outline {
 
     fn lay_out(&mut self) {
         let fits = |item: &Item| {
-            self.filter.is_empty() || (item.kind != Kind::Heading && item.matches(&self.filter))
+            self.filter.is_empty() || (item.kind != ItemKind::Heading && item.matches(&self.filter))
         };
         let (mut shown, mut index) = (Vec::new(), 0);
         while let Some(item) = self.items.get(index) {
@@ -82,33 +80,31 @@ impl Outline {
             };
         }
         self.shown = shown;
-        let (wanted, choices) = (self.selected.unwrap_or(0), self.choices());
-        let next = choices.iter().find(|index| **index >= wanted);
-        self.selected = next.or(choices.last()).copied();
+        let (wanted, selectable) = (self.selected.unwrap_or(0), self.selectable());
+        let next = selectable.iter().find(|index| **index >= wanted);
+        self.selected = next.or(selectable.last()).copied();
     }
 
-    fn choices(&self) -> Vec<usize> {
-        let shown = self.shown.iter().copied();
-        shown
-            .filter(|index| self.items[*index].kind != Kind::Heading)
-            .collect()
+    fn selectable(&self) -> Vec<usize> {
+        let is_selectable = |index: &usize| self.items[*index].kind != ItemKind::Heading;
+        self.shown.iter().copied().filter(is_selectable).collect()
     }
 
     /// Selects a row, and unfolds whatever hides it.
     pub fn select(&mut self, index: usize) {
-        for parent in Vec::from_iter(std::iter::successors(self.parent(index), |at| {
-            self.parent(*at)
-        })) {
+        let mut ancestor = index;
+        while let Some(parent) = self.parent(ancestor) {
             self.folded.remove(&self.items[parent].key);
+            ancestor = parent;
         }
         (self.selected, self.follows_selection) = (Some(index), true);
         self.lay_out();
     }
 
     pub fn step(&mut self, rows: isize) {
-        let choices = self.choices();
-        if let Some(at) = choices.iter().position(|index| self.is_selected(*index)) {
-            self.select(choices[at.saturating_add_signed(rows).min(choices.len() - 1)]);
+        let selectable = self.selectable();
+        if let Some(at) = selectable.iter().position(|index| self.is_selected(*index)) {
+            self.select(selectable[at.saturating_add_signed(rows).min(selectable.len() - 1)]);
         }
     }
 
@@ -140,19 +136,19 @@ impl Outline {
         }
     }
 
-    /// The rows that need a human, hidden or not.
-    pub fn calls(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.items.len()).filter(|index| self.items[*index].calls)
+    /// The rows that need a human, including those that a fold or the filter hides.
+    pub fn alerts(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.items.len()).filter(|index| self.items[*index].is_alert)
     }
 
-    /// The one of those after the selection, round and round.
-    pub fn next_call(&self) -> Option<usize> {
-        let after = self.calls().find(|index| Some(*index) > self.selected);
-        after.or_else(|| self.calls().next())
+    /// The first alert after the selection, wrapping around.
+    pub fn next_alert(&self) -> Option<usize> {
+        let after = self.alerts().find(|index| Some(*index) > self.selected);
+        after.or_else(|| self.alerts().next())
     }
 
-    pub fn previous_call(&self) -> Option<usize> {
-        let before = self.calls().rfind(|index| Some(*index) < self.selected);
-        before.or_else(|| self.calls().next_back())
+    pub fn previous_alert(&self) -> Option<usize> {
+        let before = self.alerts().rfind(|index| Some(*index) < self.selected);
+        before.or_else(|| self.alerts().next_back())
     }
 }

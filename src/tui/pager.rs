@@ -5,32 +5,29 @@ use std::ops::Range;
 use regex::{Regex, RegexBuilder};
 use unicode_width::UnicodeWidthChar;
 
-use super::field::Field;
-use super::input::Input;
-use crate::text::{Style, read_styled};
+use crate::text::{Style, read_styled, wrap};
+use crate::tui::{Field, InputEvent};
 
 const TAB_STOP: usize = 8;
 
 /// Text without control characters, and the offsets at which its style changes.
 #[derive(Default)]
-pub struct Line {
+pub struct StyledLine {
     pub text: String,
     styles: Vec<(usize, Style)>,
 }
 
-impl Line {
+impl StyledLine {
     pub fn style_at(&self, offset: usize) -> Style {
         let begun = self.styles.partition_point(|(start, _)| *start <= offset);
-        begun
-            .checked_sub(1)
-            .map(|last| self.styles[last].1)
-            .unwrap_or_default()
+        let last = self.styles[..begun].last();
+        last.map_or_else(Style::default, |(_, style)| *style)
     }
 }
 
 /// Keeps text and its colours, and drops every other escape sequence.
-fn styled_lines(text: &str) -> Vec<Line> {
-    let (mut lines, mut line, mut column) = (Vec::new(), Line::default(), 0);
+fn styled_lines(text: &str) -> Vec<StyledLine> {
+    let (mut lines, mut line, mut column) = (Vec::new(), StyledLine::default(), 0);
     read_styled(text.as_bytes(), |character, style| {
         if line.style_at(line.text.len()) != style {
             line.styles.push((line.text.len(), style));
@@ -59,31 +56,16 @@ fn styled_lines(text: &str) -> Vec<Line> {
     lines
 }
 
-/// The parts of a line that each fill at most `width` columns.
-pub fn wrap(text: &str, width: usize) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut used) = (Vec::new(), 0, 0);
-    for (offset, character) in text.char_indices() {
-        let columns = character.width().unwrap_or(0);
-        if used + columns > width && used > 0 {
-            parts.push(start..offset);
-            (start, used) = (offset, 0);
-        }
-        used += columns;
-    }
-    parts.push(start..text.len());
-    parts
-}
-
 #[derive(Default)]
 pub struct Pager {
     pub title: String,
-    pub lines: Vec<Line>,
-    /// Each a part of one line.
+    pub lines: Vec<StyledLine>,
+    /// The wrapped rows: a line's index, and a byte range of that line.
     pub rows: Vec<(usize, Range<usize>)>,
     pub top: usize,
     width: usize,
     height: usize,
-    /// What is looked for, and whether that is still being typed.
+    /// The search query, and whether it is still being typed.
     pub query: Field,
     pub is_typing: bool,
     pattern: Option<Regex>,
@@ -103,43 +85,35 @@ impl Pager {
         }
     }
 
-    /// It opens at its end, and is searched backwards from there.
-    pub fn newest_last(self) -> Self {
-        Self {
-            starts_at_end: true,
-            top: usize::MAX,
-            ..self
-        }
+    /// Makes the pager open at its end, and search backwards from there.
+    pub fn newest_last(mut self) -> Self {
+        (self.starts_at_end, self.top) = (true, usize::MAX);
+        self
     }
 
     pub fn text(&self) -> String {
         Vec::from_iter(self.lines.iter().map(|line| line.text.as_str())).join("\n")
     }
 
-    /// The line at the top stays there.
+    /// Wraps the text for a new size, keeping the same line at the top.
     pub fn fit(&mut self, width: usize, height: usize) {
         if std::mem::replace(&mut self.width, width) != width {
-            let first = self
-                .rows
-                .get(self.top)
-                .map(|(line, part)| (*line, part.start));
-            let parts = |(number, line): (usize, &Line)| {
-                wrap(&line.text, width)
-                    .into_iter()
-                    .map(move |part| (number, part))
-            };
-            self.rows = self.lines.iter().enumerate().flat_map(parts).collect();
+            let top = self.rows.get(self.top);
+            let first = top.map(|(line, part)| (*line, part.start));
+            self.rows.clear();
+            for (number, line) in self.lines.iter().enumerate() {
+                let parts = wrap(&line.text, width).into_iter();
+                self.rows.extend(parts.map(|part| (number, part)));
+            }
             self.top = first.map_or(self.top, |first| self.row_of(first));
         }
         self.height = height;
         self.scroll_by(0);
     }
 
-    fn row_of(&self, place: (usize, usize)) -> usize {
-        let begun = self
-            .rows
-            .partition_point(|(line, part)| (*line, part.start) <= place);
-        begun.saturating_sub(1)
+    fn row_of(&self, position: (usize, usize)) -> usize {
+        let has_begun = |(line, part): &(usize, Range<usize>)| (*line, part.start) <= position;
+        self.rows.partition_point(has_begun).saturating_sub(1)
     }
 
     pub fn scroll_by(&mut self, rows: isize) {
@@ -148,38 +122,32 @@ impl Pager {
     }
 
     pub fn matches_in(&self, line: usize) -> Vec<Range<usize>> {
-        let found = self
-            .pattern
-            .iter()
-            .flat_map(|p| p.find_iter(&self.lines[line].text));
+        let text = &self.lines[line].text;
+        let found = self.pattern.iter().flat_map(|query| query.find_iter(text));
         found.map(|found| found.range()).collect()
     }
 
-    /// The query is plain text, in which case counts only if it has a capital.
+    /// The query is literal text, and is case-sensitive only if it contains a capital.
     fn search(&mut self) {
         let query = &self.query.text;
         let pattern = RegexBuilder::new(&regex::escape(query))
             .case_insensitive(!query.contains(char::is_uppercase))
             .build();
         self.pattern = pattern.ok().filter(|_| !query.is_empty());
-        let starts = |line| {
-            self.matches_in(line)
-                .into_iter()
-                .map(move |found| (line, found.start))
-        };
-        self.matches = (0..self.lines.len()).flat_map(starts).collect();
-        let above = |row| {
-            self.matches
-                .partition_point(|found| self.row_of(*found) < row)
-        };
+        self.matches.clear();
+        for line in 0..self.lines.len() {
+            let found = self.matches_in(line).into_iter();
+            self.matches.extend(found.map(|found| (line, found.start)));
+        }
+        let above = |row| self.matches.partition_point(|at| self.row_of(*at) < row);
         self.current = match self.starts_at_end {
             true => above(self.top.saturating_add(self.height)).saturating_sub(1),
             false => above(self.top),
         };
-        self.go_on(0);
+        self.step_match(0);
     }
 
-    fn go_on(&mut self, by: isize) {
+    fn step_match(&mut self, by: isize) {
         if self.matches.is_empty() {
             return;
         }
@@ -192,13 +160,13 @@ impl Pager {
         }
     }
 
-    /// Returns whether the input was one for the pager.
-    pub fn take(&mut self, input: &Input) -> bool {
+    /// Returns whether the input was used.
+    pub fn handle(&mut self, input: &InputEvent) -> bool {
         if self.is_typing && self.query.edit(input) {
             self.search();
             return true;
         }
-        let Input::Key(key) = input else {
+        let InputEvent::Key(key) = input else {
             return false;
         };
         let page = self.height.saturating_sub(1).max(1) as isize;
@@ -209,8 +177,8 @@ impl Pager {
                 self.search();
             }
             "/" => (self.query, self.is_typing) = (Field::default(), true),
-            "n" => self.go_on(1),
-            "N" => self.go_on(-1),
+            "n" => self.step_match(1),
+            "N" => self.step_match(-1),
             "Down" | "j" | "Enter" => self.scroll_by(1),
             "Up" | "k" => self.scroll_by(-1),
             "NPage" | " " | "C-f" => self.scroll_by(page),
@@ -239,7 +207,7 @@ mod tests {
         pager.fit(20, 10);
         let mut press = |keys: &[&str]| {
             keys.iter()
-                .for_each(|key| assert!(pager.take(&Input::Key((*key).into()))));
+                .for_each(|key| assert!(pager.handle(&InputEvent::Key((*key).into()))));
             (pager.matches.get(pager.current).map(|at| at.0), pager.top)
         };
         assert_eq!(

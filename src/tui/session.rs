@@ -1,4 +1,4 @@
-//! The loop of the thread that has the terminal: sleep, take input and news, act, draw.
+//! The main loop: wait for input or updates, apply them, and draw.
 
 use std::collections::BTreeMap;
 use std::io::{self, PipeWriter};
@@ -12,85 +12,82 @@ use rustix::io::Errno;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
-use super::actions::look;
-use super::app::{App, Effect};
+use super::actions::view;
 use super::console::Console;
-use super::draw::{self, Moment};
+use super::draw::{self, Clock};
 use super::input::Decoder;
-use super::item::Item;
-use super::job::{Done, Job};
-use super::sources::{Inbox, News, Post, Sources};
+use super::sources::{Inbox, Outbox, Sources, Update};
 use crate::core::{Cancel, Context};
 use crate::sys;
 use crate::tmux::Visit;
+use crate::tui::{App, Effect, Item, Job, JobResult};
 
-/// The first frame waits this long for every listing, and each frame for its preview. A frame that
-/// is whole a moment later is better than two.
-const TIMEOUT: (Duration, Duration) = (Duration::from_millis(60), Duration::from_millis(25));
-/// For what there is no going on without: the terminals at the start, and tidying up at the end.
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
+/// How long the first frame waits for all three listings. One complete frame flickers less than two.
+const LISTINGS_TIMEOUT: Duration = Duration::from_millis(60);
+/// How long a frame waits for the preview of a newly selected row, for the same reason.
+const PREVIEW_TIMEOUT: Duration = Duration::from_millis(25);
+/// The longest wait for the list of terminals at the start, and for visits to end at exit.
+const TMUX_TIMEOUT: Duration = Duration::from_secs(3);
 /// Escape is a key unless the rest of a sequence follows within this time.
 const ESCAPE_TIMEOUT: Duration = Duration::from_millis(30);
-/// A step of a spinner, and the time between frames when only ages change.
-const TICKS: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
+const SPINNER_STEP: Duration = Duration::from_millis(250);
+/// The time between frames when only the ages on screen change.
+const IDLE_REDRAW: Duration = Duration::from_secs(15);
 
 pub struct Session {
-    top: Context,
+    root: Context,
     app: App,
     /// `None` while tmux has the terminal.
     console: Option<Console>,
-    /// The visit that has it.
-    borrower: Option<u64>,
+    /// The id of the visit whose tmux client has the terminal.
+    attached_visit: Option<u64>,
     decoder: Decoder,
     read_at: Instant,
-    post: Post,
+    outbox: Outbox,
     inbox: Inbox,
     sources: Sources,
-    /// Which of the three listings have yet to come, until the first frame.
-    unheard: Option<[bool; 3]>,
-    /// What the preview follows: a row's key and its panes.
+    /// Until the first frame: whether the terminals, the servers and the tasks are still unlisted.
+    unlisted: Option<[bool; 3]>,
+    /// The key of the previewed row, and a description of its panes.
     watched: Option<(String, String)>,
-    /// Until when the next frame may wait.
-    held: Instant,
+    /// The next frame may wait for its preview until this time.
+    hold_until: Instant,
     cancels: BTreeMap<u64, PipeWriter>,
     visits: BTreeMap<u64, (Visit, JoinHandle<()>)>,
     status: Option<u8>,
 }
 
 impl Session {
-    pub fn start(top: &Context, app: App, interval: Duration) -> io::Result<Self> {
-        // Each terminal takes descriptors. Once there are threads, Linux pauses for milliseconds
-        // each time that it doubles their table, so that is made large now.
-        drop(rustix::io::fcntl_dupfd_cloexec(
-            rustix::stdio::stdin(),
-            1000,
-        ));
-        let (post, inbox) = Post::open()?;
-        // Handlers, unlike a mask, are not passed on to the servers and shells that we start.
+    pub fn start(root: &Context, app: App, interval: Duration) -> io::Result<Self> {
+        // Each terminal takes descriptors. In a process with threads, Linux pauses for milliseconds
+        // whenever it doubles the descriptor table, so the table is grown before any thread starts.
+        let _ = rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stdin(), 1000);
+        let (outbox, inbox) = Outbox::open()?;
+        // Signal handlers, unlike a signal mask, are not inherited by the programs that we start.
         let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH])?;
-        let teller = post.clone();
+        let signal_outbox = outbox.clone();
         thread::spawn(move || {
-            signals
-                .forever()
-                .for_each(|signal| teller.send(News::Signal(signal)))
+            for signal in signals.forever() {
+                signal_outbox.send(Update::Signal(signal));
+            }
         });
-        let (sources, console) = (Sources::start(top, interval, &post), Console::take()?);
+        let (sources, console) = (Sources::start(root, interval, &outbox), Console::take()?);
         if app.theme.is_automatic {
             console.ask_background()?;
         }
         Ok(Self {
-            top: top.clone(),
+            root: root.clone(),
             app,
             console: Some(console),
-            borrower: None,
+            attached_visit: None,
             decoder: Decoder::default(),
             read_at: Instant::now(),
-            post,
+            outbox,
             inbox,
             sources,
-            unheard: Some([true; 3]),
+            unlisted: Some([true; 3]),
             watched: None,
-            held: Instant::now() + TIMEOUT.0,
+            hold_until: Instant::now() + LISTINGS_TIMEOUT,
             cancels: BTreeMap::new(),
             visits: BTreeMap::new(),
             status: None,
@@ -100,39 +97,39 @@ impl Session {
     pub fn run(mut self) -> io::Result<u8> {
         let outcome = self.serve();
         self.console = None;
-        // Each has sizes to restore and keys to remove, unless its server has stopped answering.
+        // Each visit has window sizes to restore and key bindings to remove. Its server may hang.
         let (visits, (ended, end)) = (std::mem::take(&mut self.visits), mpsc::channel());
         drop(self.inbox);
         thread::spawn(move || {
             for (visit, thread) in visits.into_values() {
                 while !thread.is_finished() {
                     visit.end();
-                    thread::sleep(TIMEOUT.1);
+                    thread::sleep(PREVIEW_TIMEOUT);
                 }
             }
             ended.send(())
         });
-        let _ = end.recv_timeout(LONGEST_WAIT);
+        let _ = end.recv_timeout(TMUX_TIMEOUT);
         outcome
     }
 
     fn serve(&mut self) -> io::Result<u8> {
         let began = Instant::now();
         loop {
-            self.aim_preview(began)?;
+            self.follow_selection(began)?;
             let timeout = self.draw(began)?;
             self.read(timeout);
-            let mut has_moved = false;
-            for news in self.inbox.take() {
-                has_moved |= self.hear(news)?;
+            let mut has_changed = false;
+            for update in self.inbox.take() {
+                has_changed |= self.apply_update(update)?;
             }
-            if has_moved {
+            if has_changed {
                 self.app.rebuild();
             }
             while !self.app.effects.is_empty() {
-                std::mem::take(&mut self.app.effects)
-                    .into_iter()
-                    .try_for_each(|effect| self.cause(effect))?;
+                for effect in std::mem::take(&mut self.app.effects) {
+                    self.apply_effect(effect)?;
+                }
             }
             if let Some(status) = self.status {
                 return Ok(status);
@@ -140,16 +137,16 @@ impl Session {
         }
     }
 
-    fn aim_preview(&mut self, began: Instant) -> io::Result<()> {
-        let is_awaited = |unheard: [bool; 3]| match unheard {
-            [true, ..] => began.elapsed() < LONGEST_WAIT,
-            _ => unheard.contains(&true) && self.held > Instant::now(),
+    fn follow_selection(&mut self, began: Instant) -> io::Result<()> {
+        let is_awaited = |unlisted: [bool; 3]| match unlisted {
+            [true, ..] => began.elapsed() < TMUX_TIMEOUT,
+            _ => unlisted.contains(&true) && self.hold_until > Instant::now(),
         };
-        if self.unheard.is_some_and(is_awaited) {
+        if self.unlisted.is_some_and(is_awaited) {
             return Ok(());
         }
-        if self.unheard.take().is_some() {
-            let first = self.app.outline.calls().next();
+        if self.unlisted.take().is_some() {
+            let first = self.app.outline.alerts().next();
             self.app.outline.step(isize::MIN);
             first.into_iter().for_each(|index| self.app.reveal(index));
         }
@@ -157,52 +154,50 @@ impl Session {
         let item = self.app.outline.selected().filter(|_| is_visible);
         let panes = |item: &Item| {
             let layout = item.window.as_ref().map(|window| &window.layout);
-            format!(
-                "{:?}",
-                (&item.pane, layout, &item.terminal, &item.generation)
-            )
+            let panes = (&item.pane, layout, &item.terminal, &item.generation);
+            format!("{panes:?}")
         };
         let wanted = item.map(|item| (item.key.clone(), panes(item)));
         if wanted != self.watched {
             self.sources.watch(item)?;
-            (self.watched, self.held) = (wanted, Instant::now() + TIMEOUT.1);
+            (self.watched, self.hold_until) = (wanted, Instant::now() + PREVIEW_TIMEOUT);
         }
         Ok(())
     }
 
-    /// Returns how long the frame will be true for, if nothing happens.
+    /// Draws a frame, and returns the time until the next one is due.
     fn draw(&mut self, began: Instant) -> io::Result<Option<Duration>> {
         let (Some(console), now) = (&mut self.console, Instant::now()) else {
             return Ok(None);
         };
         let lacks_preview = self.watched.is_some() && self.app.shown().is_none();
-        if self.unheard.is_some() && began.elapsed() < TICKS.0 {
-            return Ok(Some(TIMEOUT.1 / 5));
+        if self.unlisted.is_some() && began.elapsed() < SPINNER_STEP {
+            return Ok(Some(PREVIEW_TIMEOUT / 5));
         }
-        if now < self.held && lacks_preview {
-            return Ok(Some(self.held - now));
+        if now < self.hold_until && lacks_preview {
+            return Ok(Some(self.hold_until - now));
         }
         self.app.toast.take_if(|(_, until)| *until <= now);
-        let moment = Moment {
+        let clock = Clock {
             second: Timestamp::now().as_second(),
-            tick: (began.elapsed().as_millis() / TICKS.0.as_millis()) as usize,
+            tick: (began.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize,
         };
-        let frame = draw::frame(&mut self.app, console.area(), moment);
+        let frame = draw::frame(&mut self.app, console.area(), clock);
         console.show(frame.buffer, frame.cursor)?;
         let toast = self.app.toast.as_ref().map(|(_, until)| *until - now);
-        let tick = if frame.is_moving || self.unheard.is_some() {
-            TICKS.0
-        } else {
-            TICKS.1
+        let is_animated = frame.has_spinner || self.unlisted.is_some();
+        let tick = match is_animated {
+            true => SPINNER_STEP,
+            false => IDLE_REDRAW,
         };
         Ok(Some(toast.unwrap_or(tick).min(tick)))
     }
 
-    /// Sleeps until there is input or news, and takes the input.
+    /// Sleeps until there is input or an update, and handles the input.
     fn read(&mut self, timeout: Option<Duration>) {
         let keyboard = rustix::stdio::stdin();
         // Keys that come before the first listing would act on an empty tree.
-        let is_listening = self.console.is_some() && self.unheard.is_none();
+        let is_listening = self.console.is_some() && self.unlisted.is_none();
         let sources = [self.inbox.as_fd(), keyboard];
         let escape = self.decoder.is_undecided().then_some(ESCAPE_TIMEOUT);
         let timeout = timeout.into_iter().chain(escape).min();
@@ -219,63 +214,62 @@ impl Session {
         } else if self.read_at.elapsed() >= ESCAPE_TIMEOUT {
             inputs.extend(self.decoder.decide());
         }
-        inputs.into_iter().for_each(|input| self.app.take(input));
+        inputs.into_iter().for_each(|input| self.app.handle(input));
     }
 
-    /// Returns whether the tree has to be built again.
-    fn hear(&mut self, news: News) -> io::Result<bool> {
+    /// Applies an update. Returns whether the tree has to be rebuilt.
+    fn apply_update(&mut self, update: Update) -> io::Result<bool> {
         let (app, mut listing) = (&mut self.app, None);
-        match news {
-            News::Terminals(listed) => {
-                app.faults[0] = listed.as_ref().err().map(ToString::to_string);
-                (app.world.terminals, app.has_terminals_listed) =
+        match update {
+            Update::Terminals(listed) => {
+                app.terminals_error = listed.as_ref().err().map(ToString::to_string);
+                (app.listings.terminals, app.has_terminals_listed) =
                     (listed.unwrap_or_default(), true);
                 listing = Some(0);
             }
-            News::Servers(servers, fault) => {
-                (app.world.servers, app.faults[1], listing) = (servers, fault, Some(1))
+            Update::Servers(servers, fault) => {
+                (app.listings.servers, app.servers_error, listing) = (servers, fault, Some(1))
             }
-            News::Tasks(tasks) => (app.world.tasks, listing) = (tasks, Some(2)),
-            News::Preview(preview) => {
-                if app
-                    .preview
-                    .as_ref()
-                    .is_some_and(|last| last.key != preview.key)
-                {
+            Update::Tasks(tasks) => (app.listings.tasks, listing) = (tasks, Some(2)),
+            Update::Preview(preview) => {
+                if app.preview.take().is_some_and(|old| old.key != preview.key) {
                     app.pan = 0;
                 }
                 app.preview = Some(preview);
             }
-            News::Done(id, outcome) => {
+            Update::JobEnded(id, outcome) => {
                 app.finish(id, outcome);
                 self.cancels.remove(&id);
                 self.visits.remove(&id);
-                // A pane that is not ours cannot say that the job has changed it.
-                self.watched.take_if(|_| {
-                    app.outline
-                        .selected()
-                        .is_some_and(|item| item.terminal.is_none())
-                });
-                if self.borrower.take_if(|borrower| *borrower == id).is_some() {
+                // A foreign pane announces no changes, so its preview is restarted after a job.
+                let is_foreign = |item: &Item| item.terminal.is_none();
+                if app.outline.selected().is_some_and(is_foreign) {
+                    self.watched = None;
+                }
+                if self
+                    .attached_visit
+                    .take_if(|attached_visit| *attached_visit == id)
+                    .is_some()
+                {
                     self.console = Some(Console::take()?);
                 }
             }
-            News::Lend(id, go_ahead) if self.borrower.is_none() => {
-                (self.console, self.borrower) = (None, Some(id));
-                let _ = go_ahead.send(());
+            Update::NeedsTerminal(id, released) if self.attached_visit.is_none() => {
+                (self.console, self.attached_visit) = (None, Some(id));
+                let _ = released.send(());
             }
-            News::Lend(..) => {}
-            News::Signal(SIGWINCH) => self.cause(Effect::Redraw)?,
-            News::Signal(SIGTSTP) => self.cause(Effect::Suspend)?,
-            News::Signal(signal) => self.status = Some(128 + signal as u8),
+            Update::NeedsTerminal(..) => {}
+            Update::Signal(SIGWINCH) => self.apply_effect(Effect::Redraw)?,
+            Update::Signal(SIGTSTP) => self.apply_effect(Effect::Suspend)?,
+            Update::Signal(signal) => self.status = Some(128 + signal as u8),
         }
-        if let Some((unheard, listing)) = self.unheard.as_mut().zip(listing) {
-            unheard[listing] = false;
+        if let Some((unlisted, listing)) = self.unlisted.as_mut().zip(listing) {
+            unlisted[listing] = false;
         }
         Ok(listing.is_some())
     }
 
-    fn cause(&mut self, effect: Effect) -> io::Result<()> {
+    fn apply_effect(&mut self, effect: Effect) -> io::Result<()> {
         match effect {
             Effect::Run(id, job) => drop(self.spawn(id, job)?),
             Effect::Visit(id, item) => self.visit(id, &item)?,
@@ -285,10 +279,10 @@ impl Session {
                 if let (Some(console), None) = (&self.console, &inside) {
                     console.copy(&text)?;
                 }
-                self.app.run(look::copy(text, inside));
+                self.app.run(view::copy(text, inside));
             }
             Effect::Refresh(layer) => self.sources.refresh(layer),
-            Effect::Redraw => self.console.iter_mut().for_each(Console::forget),
+            Effect::Redraw => self.console.iter_mut().for_each(Console::invalidate),
             Effect::Suspend => {
                 let had_console = self.console.take().is_some();
                 sys::suspend()?;
@@ -302,25 +296,22 @@ impl Session {
     fn spawn(&mut self, id: u64, job: Job) -> io::Result<JoinHandle<()>> {
         let (cancel, canceller) = Cancel::new()?;
         self.cancels.insert(id, canceller);
-        let top = Context {
-            cancel: Some(cancel),
-            ..self.top.clone()
-        };
-        let post = self.post.clone();
-        thread::Builder::new().spawn(move || post.send(News::Done(id, (job.work)(&top))))
+        let (mut root, outbox) = (self.root.clone(), self.outbox.clone());
+        root.cancel = Some(cancel);
+        thread::Builder::new().spawn(move || outbox.send(Update::JobEnded(id, (job.work)(&root))))
     }
 
     fn visit(&mut self, id: u64, item: &Item) -> io::Result<()> {
         let tmux = item.layer.endpoint.tmux.clone();
         let visit = Visit::new(tmux, item.pane.clone().unwrap_or_default());
-        let (made, post) = (visit.clone(), self.post.clone());
+        let (running, outbox) = (visit.clone(), self.outbox.clone());
         let job = Job::on(item, "visiting", move |_| {
-            made.make(|| {
-                let (go_ahead, lent) = mpsc::channel();
-                post.send(News::Lend(id, go_ahead));
+            running.run(|| {
+                let (released, lent) = mpsc::channel();
+                outbox.send(Update::NeedsTerminal(id, released));
                 lent.recv().is_ok()
             })?;
-            Ok(Done::Said(String::new()))
+            Ok(JobResult::Toast(String::new()))
         });
         let thread = self.spawn(id, job)?;
         self.visits.insert(id, (visit, thread));

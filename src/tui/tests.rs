@@ -1,4 +1,4 @@
-//! Whole frames of a staged world, and what no input may do to one.
+//! Snapshots of whole frames drawn from fixed listings, and properties that hold for any input.
 
 use std::path::Path;
 
@@ -7,13 +7,13 @@ use ratatui::layout::Rect;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::actions::{look, speak};
+use super::actions::{send, view};
 use super::app::App;
-use super::draw::{self, Moment};
-use super::input::{Decoder, Input};
+use super::draw::{self, Clock};
+use super::input::{Decoder, InputEvent};
 use super::pager::Pager;
-use super::sources::{Listed, Preview, Server, Shown};
-use super::theme::{Depth, Theme};
+use super::sources::{ListedServer, ListedTerminal, Preview, PreviewContent};
+use super::theme::{ColourScheme, Depth};
 use crate::core::{Context, Endpoint, Row};
 use crate::model::Hints;
 use crate::status::agent::Screen;
@@ -27,7 +27,7 @@ fn layer(socket: &str) -> Context {
     Context::at(Endpoint::new(tmux, "/nowhere".into()), Hints::default())
 }
 
-fn listed(path: &str, status: PaneStatus, command: &str) -> Listed {
+fn listed(path: &str, status: PaneStatus, command: &str) -> ListedTerminal {
     let asked = |kind, text: &str| Prompt {
         kind,
         text: text.into(),
@@ -46,7 +46,7 @@ fn listed(path: &str, status: PaneStatus, command: &str) -> Listed {
         row.agent.name = Some(command.into());
         row.prompt = Some(asked(PromptKind::Open, "Run this command?"));
     }
-    Listed {
+    ListedTerminal {
         path: path.into(),
         row,
         layer: layer("pairmux"),
@@ -61,7 +61,7 @@ fn listed(path: &str, status: PaneStatus, command: &str) -> Listed {
     }
 }
 
-fn server() -> Server {
+fn server() -> ListedServer {
     let pane = |id: u8, left: u8, command| {
         json!({"id": format!("%{id}"), "index": id, "active": id == 0, "left": left, "top": 0, "width": 20,
             "height": 4, "command": command, "cwd": "/srv", "status": "idle", "activity": 0})
@@ -71,15 +71,15 @@ fn server() -> Server {
     let session = |id, name| json!({"id": id, "name": name, "attached": true, "windows": [window]});
     let topology =
         json!({"generation": "1", "sessions": [session("$1", "view-7-1"), session("$0", "work")]});
-    Server {
+    ListedServer {
         layer: layer("default"),
         is_layer: false,
         topology: serde_json::from_value(topology).unwrap(),
     }
 }
 
-fn staged() -> App {
-    let theme = Theme {
+fn sample_app() -> App {
+    let theme = ColourScheme {
         is_light: false,
         is_automatic: false,
         depth: Depth::True,
@@ -87,13 +87,13 @@ fn staged() -> App {
     };
     let mut app = App::new(layer("pairmux"), theme, String::new);
     app.home = Some("/home/me".into());
-    app.world.terminals = vec![
+    app.listings.terminals = vec![
         listed("fix", PaneStatus::AwaitingInput, "codex"),
         listed("fix/tests", PaneStatus::Running, "cargo test 日本語"),
         listed("t10", PaneStatus::Dead, ""),
         listed("t2", PaneStatus::AwaitingInput, "sudo make install"),
     ];
-    app.world.tasks = vec![Card {
+    app.listings.tasks = vec![Card {
         branch: "fix-login".into(),
         base: "main".into(),
         prompt: "Fix the login".into(),
@@ -102,32 +102,31 @@ fn staged() -> App {
         dirty: Some(true),
         ..Card::default()
     }];
-    app.world.servers = vec![server()];
+    app.listings.servers = vec![server()];
     app.rebuild();
     app
 }
 
 fn press(app: &mut App, keys: &str) {
-    Decoder::default()
-        .feed(keys.as_bytes())
-        .into_iter()
-        .for_each(|input| app.take(input));
+    for input in Decoder::default().feed(keys.as_bytes()) {
+        app.handle(input);
+    }
 }
 
 fn preview(app: &mut App, screen: &str, (width, height): (usize, usize)) {
     let picture = Picture::parse(screen.as_bytes(), width, height, Default::default());
     app.preview = app.outline.selected().map(|item| Preview {
         key: item.key.clone(),
-        shown: Shown::Screen(picture),
+        shown: PreviewContent::Screen(picture),
     });
 }
 
 fn frame(app: &mut App, width: u16, height: u16) -> String {
-    let moment = Moment {
+    let clock = Clock {
         second: 200,
         tick: 0,
     };
-    let buffer = draw::frame(app, Rect::new(0, 0, width, height), moment).buffer;
+    let buffer = draw::frame(app, Rect::new(0, 0, width, height), clock).buffer;
     let line = |cells: &[ratatui::buffer::Cell]| {
         let mut line = String::new();
         for (column, cell) in cells.iter().enumerate() {
@@ -140,18 +139,15 @@ fn frame(app: &mut App, width: u16, height: u16) -> String {
 
 #[test]
 fn wide() {
-    let mut app = staged();
-    preview(
-        &mut app,
-        &format!("$ sudo make install\n{}\nPassword:", "long ".repeat(30)),
-        (220, 50),
-    );
+    let mut app = sample_app();
+    let screen = format!("$ sudo make install\n{}\nPassword:", "long ".repeat(30));
+    preview(&mut app, &screen, (220, 50));
     insta::assert_snapshot!(frame(&mut app, 110, 20));
 }
 
 #[test]
 fn narrow_with_a_window() {
-    let mut app = staged();
+    let mut app = sample_app();
     press(&mut app, "Gkk");
     preview(&mut app, "$ left              │% right", (41, 4));
     insta::assert_snapshot!(frame(&mut app, 60, 24));
@@ -159,7 +155,7 @@ fn narrow_with_a_window() {
 
 #[test]
 fn smallest() {
-    let mut app = staged();
+    let mut app = sample_app();
     let mut frames = vec![frame(&mut app, 40, 10)];
     for keys in ["asecret", "\x03\tx", "\x03:spl", "\x03/zsh"] {
         press(&mut app, keys);
@@ -170,39 +166,32 @@ fn smallest() {
 
 #[test]
 fn a_real_dialog() {
-    let mut app = staged();
+    let mut app = sample_app();
     press(&mut app, "\t");
-    let screen = Screen::read(include_bytes!(
-        "../../tests/it/agent/screens/codex-command-44x30.ansi"
-    ));
-    app.modal = Some(speak::options(
-        app.outline.selected().unwrap(),
-        screen.dialog.unwrap(),
-    ));
+    let capture = include_bytes!("../../tests/it/agent/screens/codex-command-44x30.ansi");
+    let dialog = Screen::read(capture).dialog.unwrap();
+    app.modal = Some(send::options(app.outline.selected().unwrap(), dialog));
     insta::assert_snapshot!([frame(&mut app, 80, 20), frame(&mut app, 40, 10)].join("\n\n"));
 }
 
 #[test]
 fn help_and_a_search_in_a_diff() {
-    let mut app = staged();
-    app.pager = Some(look::help(124));
+    let mut app = sample_app();
+    app.pager = Some(view::help(124));
     let help = frame(&mut app, 124, 28);
     let patch = "diff --git a/x b/x\n@@ -1 +1 @@\n-old\tone\n+new one, which is too long for a single row\n";
-    app.pager = Some(Pager::new("Diff", &look::coloured(patch)));
+    app.pager = Some(Pager::new("Diff", &view::coloured(patch)));
     frame(&mut app, 40, 10);
     press(&mut app, "/one\rn");
     insta::assert_snapshot!([help, frame(&mut app, 40, 10)].join("\n\n"));
 }
 
 #[test]
-fn an_editor_keeps_its_text_and_its_last_line_in_sight() {
-    let mut app = staged();
+fn an_editor_keeps_its_text_and_its_last_line_visible() {
+    let mut app = sample_app();
     press(&mut app, "z");
-    preview(
-        &mut app,
-        &format!("first\n{}-- INSERT --", "~\n".repeat(48)),
-        (220, 50),
-    );
+    let screen = format!("first\n{}-- INSERT --", "~\n".repeat(48));
+    preview(&mut app, &screen, (220, 50));
     let shown = frame(&mut app, 40, 10);
     assert!(
         shown.contains("first") && shown.contains("-- INSERT --"),
@@ -212,7 +201,7 @@ fn an_editor_keeps_its_text_and_its_last_line_in_sight() {
 
 #[test]
 fn every_mark_has_a_stand_in_for_terminals_that_draw_it_wide() {
-    let mut app = staged();
+    let mut app = sample_app();
     app.theme.is_ascii = true;
     for keys in ["", "\t", ":", "\x03?"] {
         press(&mut app, keys);
@@ -223,14 +212,11 @@ fn every_mark_has_a_stand_in_for_terminals_that_draw_it_wide() {
 
 #[test]
 fn a_double_click_confirms_nothing_that_it_has_opened() {
-    let mut app = staged();
+    let mut app = sample_app();
     press(&mut app, "x");
     let shown = frame(&mut app, 40, 10);
-    let row = shown
-        .lines()
-        .position(|line| line.contains("Kill  y"))
-        .unwrap()
-        + 1;
+    let row = shown.lines().position(|line| line.contains("Kill  y"));
+    let row = row.unwrap() + 1;
     let click = format!("\x1b[<0;4;{row}M");
     press(&mut app, "n");
     frame(&mut app, 40, 10);
@@ -253,15 +239,15 @@ proptest! {
         ),
         text in "[a 日\u{301}\n\t\x1b\x07\u{9b}\u{202e}]{0,80}",
     ) {
-        let mut app = staged();
-        for terminal in &mut app.world.terminals {
+        let mut app = sample_app();
+        for terminal in &mut app.listings.terminals {
             (terminal.directory, terminal.notes) = (text.clone(), vec![text.clone()]);
             terminal.row.prompt.as_mut().unwrap().text = text.clone();
         }
         app.rebuild();
         for (keys, width, height) in steps {
             press(&mut app, &keys);
-            app.take(Input::Paste(text.clone()));
+            app.handle(InputEvent::Paste(text.clone()));
             preview(&mut app, &text, (30, 3));
             let shown = frame(&mut app, width, height).replace('\n', "");
             prop_assert!(!shown.contains(|c: char| c.is_control() || c == '\u{202e}'), "{shown:?}");

@@ -1,26 +1,26 @@
-//! The dashboard's colours, brought down to what the viewer's terminal has.
+//! The dashboard's colours, reduced to what the user's terminal supports.
 
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::config;
 use crate::text::picture::{self, Colour, Underline};
 
-/// What a colour means. The first sixteen are also the ones that a pane's programs name.
+/// What a colour is used for, and its index in a palette. Indexes below 16 are the ANSI colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
+pub enum Role {
     Bad = 1,
     Good = 2,
-    Call = 3,
+    Alert = 3,
     Accent = 4,
     Branch = 5,
     Agent = 6,
     Text = 16,
     Muted,
-    Rule,
-    Ground,
+    Border,
+    Base,
     Raised,
     Selected,
-    CallGround,
+    AlertFill,
 }
 
 #[rustfmt::skip]
@@ -44,28 +44,28 @@ pub enum Depth {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Theme {
+pub struct ColourScheme {
     pub is_light: bool,
-    /// Nobody has chosen, so the terminal's background decides.
+    /// No theme was chosen, so the terminal's background colour decides.
     pub is_automatic: bool,
     pub depth: Depth,
     /// The terminal draws box drawing and shapes two columns wide, so ASCII stands in for them.
     pub is_ascii: bool,
 }
 
-impl Theme {
+impl ColourScheme {
     pub fn from_environment(chosen: config::Theme) -> Self {
         let variable = |name| std::env::var(name).unwrap_or_default();
-        // tmux brings true colour down by itself, for a viewer who lacks it.
-        let has_all = matches!(variable("COLORTERM").as_str(), "truecolor" | "24bit")
+        // tmux converts true colour by itself for a client that lacks it.
+        let has_true_colour = matches!(variable("COLORTERM").as_str(), "truecolor" | "24bit")
             || !variable("TMUX").is_empty();
-        let ground = variable("COLORFGBG");
+        let colours = variable("COLORFGBG");
+        let looks_light = colours.ends_with(";15") || colours.ends_with(";7");
         let is_automatic = chosen == config::Theme::Auto;
         Self {
-            is_light: chosen == config::Theme::Light
-                || (is_automatic && (ground.ends_with(";15") || ground.ends_with(";7"))),
+            is_light: chosen == config::Theme::Light || (is_automatic && looks_light),
             is_automatic,
-            depth: match has_all {
+            depth: match has_true_colour {
                 _ if !variable("NO_COLOR").is_empty() => Depth::None,
                 true => Depth::True,
                 false => Depth::Indexed,
@@ -87,34 +87,35 @@ impl Theme {
         self.rgb(channels)
     }
 
-    pub fn colour(self, tone: Tone) -> Color {
-        self.numbered(tone as usize)
+    pub fn colour(self, role: Role) -> Color {
+        self.numbered(role as usize)
     }
 
-    pub fn ink(self, tone: Tone) -> Style {
-        match (self.depth, tone) {
-            (Depth::None, Tone::Muted | Tone::Rule) => Style::new().dim(),
-            _ => Style::new().fg(self.colour(tone)),
+    pub fn ink(self, role: Role) -> Style {
+        match (self.depth, role) {
+            (Depth::None, Role::Muted | Role::Border) => Style::new().dim(),
+            _ => Style::new().fg(self.colour(role)),
         }
     }
 
-    pub fn ground(self, tone: Tone) -> Style {
-        match (self.depth, tone) {
-            (Depth::None, Tone::Selected) => Style::new().reversed(),
-            _ => Style::new().bg(self.colour(tone)),
+    pub fn background(self, role: Role) -> Style {
+        match (self.depth, role) {
+            (Depth::None, Role::Selected) => Style::new().reversed(),
+            _ => Style::new().bg(self.colour(role)),
         }
     }
 
-    /// A solid label.
-    pub fn chip(self, tone: Tone) -> Style {
+    /// The style of a label with a solid background.
+    pub fn chip(self, role: Role) -> Style {
         match self.depth {
             Depth::None => Style::new().reversed().bold(),
-            _ => self.ink(Tone::Ground).bg(self.colour(tone)).bold(),
+            _ => self.ink(Role::Base).bg(self.colour(role)).bold(),
         }
     }
 
-    /// A pane's own style. Blinking is left out: it would call for attention that nobody needs.
-    pub fn shown(self, style: picture::Style) -> Style {
+    /// Converts the style of a pane's text. Blinking is dropped, since it would compete with
+    /// alerts.
+    pub fn convert(self, style: picture::Style) -> Style {
         let colour = |colour| match colour {
             _ if self.depth == Depth::None => None,
             Colour::Default => None,
@@ -141,24 +142,13 @@ impl Theme {
 /// The closest of xterm's colour cube and its greys.
 fn nearest(wanted: [u8; 3]) -> u8 {
     const LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
-    let step = |channel: u8| {
-        (0..6)
-            .min_by_key(|at| LEVELS[*at].abs_diff(channel))
-            .unwrap_or(0)
-    };
+    let step = |channel: u8| (0..6).min_by_key(|at| LEVELS[*at].abs_diff(channel));
     let distance = |other: [u8; 3]| -> u32 {
-        let apart = wanted
-            .iter()
-            .zip(other)
-            .map(|(a, b)| u32::from(a.abs_diff(b)));
-        apart.map(|apart| apart * apart).sum()
+        let squared = |at: usize| u32::from(wanted[at].abs_diff(other[at])).pow(2);
+        (0..3).map(squared).sum()
     };
-    let cube = wanted.map(step);
-    let mean = wanted
-        .iter()
-        .map(|channel| u32::from(*channel))
-        .sum::<u32>()
-        / 3;
+    let cube = wanted.map(|channel| step(channel).unwrap_or(0));
+    let mean = wanted.map(u32::from).iter().sum::<u32>() / 3;
     let grey = (mean.saturating_sub(3) / 10).min(23) as u8;
     match distance([8 + 10 * grey; 3]) < distance(cube.map(|at| LEVELS[at])) {
         true => 232 + grey,
@@ -166,7 +156,7 @@ fn nearest(wanted: [u8; 3]) -> u8 {
     }
 }
 
-/// What stands in for a drawn character where those are too wide.
+/// The ASCII replacement for a symbol, for terminals that draw such symbols two columns wide.
 pub fn in_ascii(character: char) -> Option<char> {
     Some(match character {
         '─' | '━' | '═' | '·' | '–' => '-',
@@ -209,13 +199,13 @@ mod tests {
             let [r, g, b] = channels.map(|c| ((f64::from(c) / 255.0 + 0.055) / 1.055).powf(2.4));
             0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
         };
-        use Tone::*;
+        use Role::*;
         for palette in [DARK, LIGHT] {
-            for ink in [Bad, Good, Call, Accent, Branch, Agent, Text, Muted] {
-                for ground in [Ground, Raised, Selected, CallGround] {
+            for ink in [Bad, Good, Alert, Accent, Branch, Agent, Text, Muted] {
+                for background in [Base, Raised, Selected, AlertFill] {
                     let ratio =
-                        luminance(palette[ink as usize]) / luminance(palette[ground as usize]);
-                    assert!(ratio.max(1.0 / ratio) > 3.5, "{ink:?} on {ground:?}");
+                        luminance(palette[ink as usize]) / luminance(palette[background as usize]);
+                    assert!(ratio.max(1.0 / ratio) > 3.5, "{ink:?} on {background:?}");
                 }
             }
         }

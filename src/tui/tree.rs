@@ -1,42 +1,40 @@
-//! From what the sources have reported to one tree: terminals, tasks, and each tmux server.
+//! Builds one tree from the sources' listings: terminals, tasks, and each tmux server.
 
 use std::collections::BTreeSet;
 
-use super::item::{Item, Kind, State};
-use super::sources::{Listed, Server};
+use super::sources::{ListedServer, ListedTerminal};
 use crate::core::topology::{PaneNode, SessionNode, WindowNode};
 use crate::core::{Context, KILL_NOTE};
 use crate::status::{PaneStatus, Prompt, PromptKind};
 use crate::task::{Card, TaskStatus};
 use crate::tmux::{SESSION, is_view};
+use crate::tui::{Item, ItemKind, ItemState};
 
-/// The latest word of each source.
+/// The latest listing from each source.
 #[derive(Default)]
-pub struct World {
-    pub terminals: Vec<Listed>,
+pub struct Listings {
+    pub terminals: Vec<ListedTerminal>,
     pub tasks: Vec<Card>,
-    pub servers: Vec<Server>,
+    pub servers: Vec<ListedServer>,
 }
 
-impl World {
+impl Listings {
     /// Every row, each followed by those below it.
-    pub fn items(&self, top: &Context) -> Vec<Item> {
+    pub fn items(&self, root: &Context) -> Vec<Item> {
         let mut listed = Vec::from_iter(&self.terminals);
         listed.sort_by_cached_key(|each| Vec::from_iter(each.path.split('/').map(by_number)));
         let mut terminals = Vec::from_iter(listed.into_iter().map(terminal));
         let mut tasks = Vec::new();
         for card in &self.tasks {
-            let own = self
-                .terminals
-                .iter()
-                .find(|t| t.token.is_some() && t.token == card.token);
+            let mut with_token = self.terminals.iter().filter(|each| each.token.is_some());
+            let own = with_token.find(|each| each.token == card.token);
             let at = own.and_then(|own| terminals.iter().position(|t| t.title == own.path));
             let family = at.map(|at| {
                 let below = terminals[at + 1..].iter();
                 let count = below.take_while(|t| t.depth > terminals[at].depth).count();
                 Vec::from_iter(terminals.drain(at..=at + count))
             });
-            tasks.extend(task(card, family.unwrap_or_default(), top));
+            tasks.extend(task(card, family.unwrap_or_default(), root));
         }
         let servers = self.servers.iter().map(|server| {
             let name = match server.layer.endpoint.socket().as_str() {
@@ -49,7 +47,7 @@ impl World {
         let sections = ours.into_iter().chain(servers);
         let mut items = Vec::new();
         for (name, members) in sections.filter(|(_, members)| !members.is_empty()) {
-            items.push(Item::new(Kind::Heading, name.clone(), &name, top));
+            items.push(Item::new(ItemKind::Heading, name.clone(), &name, root));
             items.extend(members);
         }
         items
@@ -62,100 +60,89 @@ fn by_number(name: &str) -> (&str, usize, &str) {
     (stem, name.len(), name)
 }
 
-fn ended(exit_code: Option<i32>) -> State {
+fn ended(exit_code: Option<i32>) -> ItemState {
     match exit_code {
-        Some(0) => State::Done,
-        Some(code) => State::Failed(code),
-        None => State::Ended,
+        Some(0) => ItemState::Done,
+        Some(code) => ItemState::Failed(code),
+        None => ItemState::Ended,
     }
 }
 
-fn terminal(listed: &Listed) -> Item {
-    let Listed { row, path, .. } = listed;
+fn terminal(listed: &ListedTerminal) -> Item {
+    let ListedTerminal { row, path, .. } = listed;
     let agent = row.agent.name.clone();
     let state = match row.status {
-        _ if listed.is_own => State::Idle,
-        PaneStatus::AwaitingInput if row.agent.is_between_turns() => State::Ready,
-        PaneStatus::AwaitingInput => State::Asking,
-        PaneStatus::Running if agent.is_some() => State::Working,
-        PaneStatus::Running => State::Running,
-        PaneStatus::Idle => State::Idle,
+        _ if listed.is_own => ItemState::Idle,
+        PaneStatus::AwaitingInput if row.agent.is_between_turns() => ItemState::Ready,
+        PaneStatus::AwaitingInput => ItemState::Asking,
+        PaneStatus::Running if agent.is_some() => ItemState::Working,
+        PaneStatus::Running => ItemState::Running,
+        PaneStatus::Idle => ItemState::Idle,
         // A kill is no failure, whatever status it leaves.
-        _ if listed.notes.iter().any(|note| note == KILL_NOTE) => State::Ended,
+        _ if listed.notes.iter().any(|note| note == KILL_NOTE) => ItemState::Ended,
         _ => ended(row.exit_code),
     };
-    let pane = listed
-        .pane
-        .clone()
-        .filter(|_| row.status != PaneStatus::Dead);
+    let is_alive = row.status != PaneStatus::Dead;
+    let (key, pane) = (
+        Item::terminal_key(path),
+        listed.pane.clone().filter(|_| is_alive),
+    );
+    let notes = listed.notes.iter().filter(|note| *note != KILL_NOTE);
     let command = row.current_cmd.as_ref().or(listed.program.as_ref());
     Item {
         depth: path.matches('/').count() + 1,
         title: path.clone(),
         state,
-        calls: state == State::Asking,
-        question: row.prompt.clone().filter(|_| state == State::Asking),
+        is_alert: state == ItemState::Asking,
+        question: row.prompt.clone().filter(|_| state == ItemState::Asking),
         command: command.cloned().unwrap_or_default(),
         agent,
         directory: listed.directory.clone(),
         branch: listed.branch.clone(),
-        notes: listed
-            .notes
-            .iter()
-            .filter(|note| *note != KILL_NOTE)
-            .cloned()
-            .collect(),
+        notes: notes.cloned().collect(),
         is_own: listed.is_own,
         activity: row.last_activity.map(|time| time.as_second()),
         terminal: Some((path.clone(), listed.created_at)),
         id: pane.as_ref().map(ToString::to_string).unwrap_or_default(),
         pane,
-        ..Item::new(
-            Kind::Terminal,
-            Item::terminal_key(path),
-            &row.name,
-            &listed.layer,
-        )
+        ..Item::new(ItemKind::Terminal, key, &row.name, &listed.layer)
     }
 }
 
-/// A task takes the place of its terminal, which leads `family` if it is still there.
-fn task(card: &Card, mut family: Vec<Item>, top: &Context) -> Vec<Item> {
+/// A task's rows. `family` is its terminal and that terminal's descendants, if it still has one.
+fn task(card: &Card, mut family: Vec<Item>, root: &Context) -> Vec<Item> {
     if family.is_empty() {
         let key = format!("task {} {}", card.repository.display(), card.branch);
         family.push(Item {
             depth: 1,
             state: match card.status {
-                _ if card.question.is_some() => State::Asking,
-                TaskStatus::AwaitingInput => State::Ready,
-                TaskStatus::Running => State::Running,
-                _ if card.is_starting => State::Running,
+                _ if card.question.is_some() => ItemState::Asking,
+                TaskStatus::AwaitingInput => ItemState::Ready,
+                TaskStatus::Running => ItemState::Running,
+                _ if card.is_starting => ItemState::Running,
                 _ => ended(card.exit_code),
             },
-            calls: card.question.is_some(),
+            is_alert: card.question.is_some(),
             question: card.question.clone(),
-            ..Item::new(Kind::Task, key, "", top)
+            ..Item::new(ItemKind::Task, key, "", root)
         });
     }
     let lift = family[0].depth - 1;
     family.iter_mut().for_each(|item| item.depth -= lift);
     let head = &mut family[0];
     (head.name, head.title) = (card.branch.clone(), card.branch.clone());
-    (head.kind, head.branch, head.task) = (Kind::Task, None, Some(card.clone()));
+    (head.kind, head.branch, head.task) = (ItemKind::Task, None, Some(card.clone()));
     family
 }
 
-fn sessions(server: &Server) -> Vec<Item> {
+fn sessions(server: &ListedServer) -> Vec<Item> {
     let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
     let mut sessions = Vec::from_iter(&server.topology.sessions);
-    // A view has no window of its own, so by coming last it gets no row.
+    // A view only shares another session's windows, so sorting it last leaves it without rows.
     sessions.sort_by_key(|session| is_view(&session.name));
     for session in sessions {
         // A window that several sessions share is shown in the first.
-        let windows = session
-            .windows
-            .iter()
-            .filter(|window| seen.insert(&window.id));
+        let windows = session.windows.iter().filter(|each| seen.insert(&each.id));
         let windows = Vec::from_iter(windows.map(|each| (each, window(server, session, each))));
         let Some((_, front)) = windows.iter().max_by_key(|(window, _)| window.active) else {
             continue;
@@ -165,7 +152,7 @@ fn sessions(server: &Server) -> Vec<Item> {
         let first = items.len();
         items.push(Item {
             depth: 1,
-            state: states.max().unwrap_or(State::Ended),
+            state: states.max().unwrap_or(ItemState::Ended),
             command: if session.attached { "attached" } else { "" }.into(),
             directory: front[0].directory.clone(),
             is_own: front[0].is_own,
@@ -173,13 +160,14 @@ fn sessions(server: &Server) -> Vec<Item> {
             generation: front[0].generation.clone(),
             pane: front[0].pane.clone(),
             window: front[0].window.clone(),
-            ..Item::new(Kind::Session, key, &session.name, &server.layer)
+            ..Item::new(ItemKind::Session, key, &session.name, &server.layer)
         });
         items.extend(windows.into_iter().flat_map(|(_, rows)| rows));
-        items[first..]
-            .iter_mut()
-            .for_each(|item| item.session.clone_from(&session.id));
-        // Most of its windows are listed as terminals, so a row for it would stand for more than it shows.
+        for item in &mut items[first..] {
+            item.session.clone_from(&session.id);
+        }
+        // Most windows of our own session are listed as terminals, so the session gets no row:
+        // killing it would end more than is shown under it.
         if server.is_layer && session.name == SESSION {
             items.remove(first);
             items[first..].iter_mut().for_each(|item| item.depth -= 1);
@@ -189,7 +177,7 @@ fn sessions(server: &Server) -> Vec<Item> {
 }
 
 /// A window with one pane is one row.
-fn window(server: &Server, session: &SessionNode, window: &WindowNode) -> Vec<Item> {
+fn window(server: &ListedServer, session: &SessionNode, window: &WindowNode) -> Vec<Item> {
     let title = format!("{}:{}", session.name, window.name);
     let mut rows = Vec::from_iter(window.panes.iter().map(|each| pane(server, &title, each)));
     let active = window.panes.iter().position(|pane| pane.active);
@@ -198,7 +186,7 @@ fn window(server: &Server, session: &SessionNode, window: &WindowNode) -> Vec<It
     };
     let mut head = Item {
         key: Item::tmux_key(&server.layer, &window.id),
-        kind: Kind::Window,
+        kind: ItemKind::Window,
         depth: 2,
         name: window.name.clone(),
         title,
@@ -208,37 +196,36 @@ fn window(server: &Server, session: &SessionNode, window: &WindowNode) -> Vec<It
     if rows.len() == 1 {
         return vec![head];
     }
-    head.state = rows
-        .iter()
-        .map(|row| row.state)
-        .fold(head.state, State::max);
+    let states = rows.iter().map(|row| row.state);
+    head.state = states.fold(head.state, ItemState::max);
     head.command = format!("{} panes", rows.len());
-    (head.calls, head.question, head.agent, head.is_own) = (false, None, None, false);
+    (head.is_alert, head.question, head.agent, head.is_own) = (false, None, None, false);
     head.window = Some(window.clone());
     rows.insert(0, head);
     rows
 }
 
-fn pane(server: &Server, window: &str, pane: &PaneNode) -> Item {
+fn pane(server: &ListedServer, window: &str, pane: &PaneNode) -> Item {
     let is_raw = |prompt: &Prompt| prompt.kind == PromptKind::Raw;
     let state = match pane.status {
-        _ if pane.own => State::Idle,
-        PaneStatus::AwaitingInput if pane.is_between_turns => State::Ready,
-        PaneStatus::AwaitingInput if pane.prompt.as_ref().is_some_and(is_raw) => State::Ready,
-        PaneStatus::AwaitingInput => State::Asking,
-        PaneStatus::Running if pane.agent.is_some() => State::Working,
-        PaneStatus::Running => State::Running,
-        PaneStatus::Idle => State::Idle,
-        PaneStatus::Dead => State::Ended,
+        _ if pane.own => ItemState::Idle,
+        PaneStatus::AwaitingInput if pane.is_between_turns => ItemState::Ready,
+        PaneStatus::AwaitingInput if pane.prompt.as_ref().is_some_and(is_raw) => ItemState::Ready,
+        PaneStatus::AwaitingInput => ItemState::Asking,
+        PaneStatus::Running if pane.agent.is_some() => ItemState::Working,
+        PaneStatus::Running => ItemState::Running,
+        PaneStatus::Idle => ItemState::Idle,
+        PaneStatus::Dead => ItemState::Ended,
     };
-    let calls = state == State::Asking && !(server.is_layer && pane.terminal.is_some());
+    let is_alert = state == ItemState::Asking && !(server.is_layer && pane.terminal.is_some());
     let (id, name) = (pane.id.as_str(), pane.terminal.as_deref());
+    let key = Item::tmux_key(&server.layer, id);
     Item {
         depth: 3,
         title: format!("{window}.{}", pane.index),
         state,
-        calls,
-        question: pane.prompt.clone().filter(|_| state == State::Asking),
+        is_alert,
+        question: pane.prompt.clone().filter(|_| state == ItemState::Asking),
         command: match pane.own {
             true => "this dashboard".into(),
             false => pane.command.clone(),
@@ -251,11 +238,6 @@ fn pane(server: &Server, window: &str, pane: &PaneNode) -> Item {
         id: id.into(),
         generation: Some(server.topology.generation.clone()),
         pane: Some(pane.id.clone()),
-        ..Item::new(
-            Kind::Pane,
-            Item::tmux_key(&server.layer, id),
-            name.unwrap_or(id),
-            &server.layer,
-        )
+        ..Item::new(ItemKind::Pane, key, name.unwrap_or(id), &server.layer)
     }
 }

@@ -5,15 +5,16 @@ mod values;
 
 use std::ffi::OsString;
 
-use clap::{Arg, ArgAction};
+use clap::Arg;
 
 use self::values::Offer;
+use super::grammar::{is_list, is_named};
 use super::reference;
 use crate::commands::Printed;
 use crate::text::one_line;
 
 pub const COMMAND: &str = "__complete";
-/// Exit statuses that leave the job to the shell.
+/// Exit statuses that ask the shell to complete file or directory names itself.
 const FILES: u8 = 10;
 const DIRECTORIES: u8 = 11;
 
@@ -51,8 +52,8 @@ pub(super) fn complete(words: &[OsString]) -> Printed {
         return Printed::Exit(0);
     };
     let root = reference::definition();
-    let mut position = Position::new(&root);
-    before.iter().for_each(|word| position.pass(word));
+    let mut position = CompletionState::new(&root);
+    before.iter().for_each(|word| position.consume(word));
     let (kept, offer) = position.offer(current);
     let candidates = match offer {
         Offer::Files => return Printed::Exit(FILES),
@@ -81,63 +82,57 @@ fn unquoted(word: &str) -> String {
     text
 }
 
-/// Where in a call the next word stands.
-struct Position<'a> {
+/// What the words so far say about the next one.
+struct CompletionState<'a> {
     root: &'a clap::Command,
     command: &'a clap::Command,
     /// The names of the commands so far.
     path: Vec<&'a str>,
     positionals: usize,
     /// The flag whose value comes next.
-    awaited: Option<&'a Arg>,
-    has_flags: bool,
+    pending_flag: Option<&'a Arg>,
+    allows_flags: bool,
     socket: Option<String>,
 }
 
-impl<'a> Position<'a> {
+impl<'a> CompletionState<'a> {
     fn new(root: &'a clap::Command) -> Self {
         Self {
             root,
             command: root,
             path: Vec::new(),
             positionals: 0,
-            awaited: None,
-            has_flags: true,
+            pending_flag: None,
+            allows_flags: true,
             socket: None,
         }
     }
 
     fn flags(&self) -> impl Iterator<Item = &'a Arg> + use<'a> {
-        let own = self.command.get_arguments().filter({
-            let is_root = self.path.is_empty();
-            move |_| !is_root
-        });
+        let is_root = self.path.is_empty();
+        let own = self.command.get_arguments().filter(move |_| !is_root);
         let all = own.chain(self.root.get_arguments());
         all.filter(|arg| !arg.is_positional() && !arg.is_hide_set())
     }
 
     /// The flag that `word` names, and any value after its `=`.
     fn flag<'w>(&self, word: &'w str) -> Option<(&'a Arg, Option<&'w str>)> {
-        let name = word.strip_prefix('-').filter(|_| self.has_flags)?;
+        let name = word.strip_prefix('-').filter(|_| self.allows_flags)?;
         let name = name.trim_start_matches('-');
-        let (name, value) = name
-            .split_once('=')
-            .map_or((name, None), |(n, v)| (n, Some(v)));
-        let is_named = |arg: &&Arg| {
-            arg.get_long() == Some(name) || arg.get_short().is_some_and(|c| name.parse() == Ok(c))
-        };
-        Some((self.flags().find(is_named)?, value))
+        let mut parts = name.splitn(2, '=');
+        let (name, value) = (parts.next()?, parts.next());
+        Some((self.flags().find(|flag| is_named(flag, name))?, value))
     }
 
-    fn pass(&mut self, word: &str) {
-        let given = self.awaited.take().map(|flag| (flag, Some(word)));
+    fn consume(&mut self, word: &str) {
+        let given = self.pending_flag.take().map(|flag| (flag, Some(word)));
         match given.or_else(|| self.flag(word)) {
             Some((flag, None)) => {
-                self.awaited = Some(flag).filter(|f| f.get_action().takes_values())
+                self.pending_flag = Some(flag).filter(|f| f.get_action().takes_values())
             }
             Some((flag, value)) if flag.get_id() == "socket" => self.socket = value.map(Into::into),
             Some(_) => {}
-            None if word == "--" => self.has_flags = false,
+            None if word == "--" => self.allows_flags = false,
             None if word == "help" && self.path.is_empty() => {}
             None => match self.command.find_subcommand(word) {
                 Some(member) => {
@@ -149,14 +144,14 @@ impl<'a> Position<'a> {
         }
     }
 
-    /// What can stand here, and the start of `current` that stays before it.
+    /// The candidates for `current`, and the prefix of it that each of them keeps.
     fn offer<'w>(&self, current: &'w str) -> (&'w str, Offer) {
         let about =
             |text: Option<&clap::builder::StyledStr>| text.cloned().unwrap_or_default().to_string();
-        let (arg, value) = match (self.awaited, self.flag(current)) {
+        let (arg, value) = match (self.pending_flag, self.flag(current)) {
             (Some(flag), _) => (Some(flag), current),
             (None, Some((flag, Some(value)))) => (Some(flag), value),
-            _ if self.has_flags && current.starts_with('-') => {
+            _ if self.allows_flags && current.starts_with('-') => {
                 let flag =
                     |arg: &Arg| Some((format!("--{}", arg.get_long()?), about(arg.get_help())));
                 return ("", Offer::Words(self.flags().filter_map(flag).collect()));
@@ -167,28 +162,20 @@ impl<'a> Position<'a> {
                 return ("", Offer::Words(members.collect()));
             }
             _ => {
-                let is_list = |arg: &&Arg| matches!(arg.get_action(), ArgAction::Append);
-                let all = || self.command.get_positionals();
-                (
-                    all().nth(self.positionals).or_else(|| all().find(is_list)),
-                    current,
-                )
+                let mut all = self.command.get_positionals();
+                let list = || all.find(|arg| is_list(arg));
+                let next = self.command.get_positionals().nth(self.positionals);
+                (next.or_else(list), current)
             }
         };
         let Some(arg) = arg else {
             return ("", Offer::Words(Vec::new()));
         };
         let is_series = arg.get_value_delimiter().is_some() || self.path == ["wait"];
-        let item = value
-            .rsplit(',')
-            .next()
-            .filter(|_| is_series)
-            .unwrap_or(value);
-        let kept = &current[..current.len() - item.len()];
-        (
-            kept,
-            values::of(&self.path, arg, item, self.socket.as_deref()),
-        )
+        let item = value.rsplit(',').next().filter(|_| is_series);
+        let item = item.unwrap_or(value);
+        let offer = values::of(&self.path, arg, item, self.socket.as_deref());
+        (&current[..current.len() - item.len()], offer)
     }
 }
 

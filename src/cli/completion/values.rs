@@ -1,14 +1,14 @@
-//! The candidates for an argument's value. Whatever cannot be looked up is no candidate.
+//! The candidates for an argument's value. If a lookup fails, there are simply none.
 
 use clap::{Arg, ValueHint};
 
 use crate::commands::ls::Ls;
 use crate::commands::{Request, skill};
-use crate::core::Context;
+use crate::core::{Context, Row};
 use crate::status::agent::Agent;
 use crate::task;
 
-/// A word, and what it stands for.
+/// A word and its description.
 type Candidate = (String, String);
 
 pub enum Offer {
@@ -21,17 +21,17 @@ const KEYS: &str =
     "Enter Escape Tab BTab Space BSpace Up Down Left Right Home End PPage NPage C-c C-d C-z";
 const LAYOUTS: &str = "even-horizontal even-vertical main-horizontal main-vertical tiled";
 
-/// The values of `arg` in the command at `path`, of which `begun` has been typed.
-pub fn of(path: &[&str], arg: &Arg, begun: &str, socket: Option<&str>) -> Offer {
+/// The values of `arg` in the command at `path`, of which `prefix` has been typed.
+pub fn of(path: &[&str], arg: &Arg, prefix: &str, socket: Option<&str>) -> Offer {
     let choices = arg.get_possible_values();
     let placeholder = arg.get_value_names().and_then(<[_]>::first);
     let placeholder = placeholder.map_or("", |name| name.as_str());
-    let live = |look: &dyn Fn(&Context) -> Option<Vec<Candidate>>| {
+    let live = |lookup: &dyn Fn(&Context) -> Option<Vec<Candidate>>| {
         let context = Context::from_environment(socket).ok();
-        context.as_ref().and_then(look).unwrap_or_default()
+        context.as_ref().and_then(lookup).unwrap_or_default()
     };
-    let named = || live(&|context| terminals(context, begun));
-    let places = |sigils| live(&|context| places(context, sigils));
+    let named = || live(&|context| terminals(context, prefix));
+    let objects = |sigils| live(&|context| objects(context, sigils));
     Offer::Words(match (path, arg.get_id().as_str(), placeholder) {
         _ if !choices.is_empty() => plain(choices.iter().map(|choice| choice.get_name())),
         (.., "DIR") => return Offer::Directories,
@@ -43,11 +43,11 @@ pub fn of(path: &[&str], arg: &Arg, begun: &str, socket: Option<&str>) -> Offer 
         (["skill", _], "target", _) => plain(skill::targets().chain(["all"])),
         (["task", _], "branch", _) if arg.is_positional() => live(&tasks),
         (["mux", "layout"], "layout", _) => plain(LAYOUTS.split(' ')),
-        (_, "session", _) => places("$"),
-        (_, "window", _) => places("@"),
-        (_, "pane", _) | (.., "PANE") => places("%"),
-        (_, "target", _) => [places("$@%"), named()].concat(),
-        (.., "TARGET" | "WORKER") if begun.starts_with('%') => places("%"),
+        (_, "session", _) => objects("$"),
+        (_, "window", _) => objects("@"),
+        (_, "pane", _) | (.., "PANE") => objects("%"),
+        (_, "target", _) => [objects("$@%"), named()].concat(),
+        (.., "TARGET" | "WORKER") if prefix.starts_with('%') => objects("%"),
         (_, "terminal" | "more_terminals", _) | (.., "TARGET" | "WORKER") => named(),
         _ => Vec::new(),
     })
@@ -57,40 +57,30 @@ fn plain<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Candidate> {
     words.map(|word| (word.into(), String::new())).collect()
 }
 
-/// The layers below are looked into once a path has been begun.
-fn terminals(context: &Context, begun: &str) -> Option<Vec<Candidate>> {
-    let tree = begun.contains('/');
+/// The terminals' names. Deeper layers are listed only once a `/` has been typed.
+fn terminals(context: &Context, prefix: &str) -> Option<Vec<Candidate>> {
+    let tree = prefix.contains('/');
     let rows = Ls { tree }.execute(context).ok()?.body.terminals;
-    let rows = rows
-        .iter()
-        .map(|row| (row.label().into(), row.status.to_string()));
-    Some(rows.collect())
+    let candidate = |row: &Row| (row.label().into(), row.status.to_string());
+    Some(rows.iter().map(candidate).collect())
 }
 
 /// Sessions, windows and panes whose ids start with one of `sigils`, and sessions by name too.
-fn places(context: &Context, sigils: &str) -> Option<Vec<Candidate>> {
+fn objects(context: &Context, sigils: &str) -> Option<Vec<Candidate>> {
     let mut found = Vec::new();
-    for place in context
-        .endpoint
-        .tmux
-        .snapshot(&[])
-        .ok()?
-        .distinct_panes(|_| true)
-    {
-        let window = format!("{}:{}", place.session_name, place.window_name);
-        let pane = format!("{} in {window}", place.command);
+    let snapshot = context.endpoint.tmux.snapshot(&[]).ok()?;
+    for info in snapshot.distinct_panes(|_| true) {
+        let window = format!("{}:{}", info.session_name, info.window_name);
+        let pane = format!("{} in {window}", info.command);
         let named = [
-            (place.session_id.clone(), place.session_name.clone()),
-            (place.window_id.clone(), window),
-            (place.pane.to_string(), pane),
+            (info.session_id.clone(), info.session_name.clone()),
+            (info.window_id.clone(), window),
+            (info.pane.to_string(), pane),
         ];
-        found.extend(
-            named
-                .into_iter()
-                .filter(|(id, _)| id.starts_with(|c| sigils.contains(c))),
-        );
+        let is_wanted = |(id, _): &Candidate| id.starts_with(|c| sigils.contains(c));
+        found.extend(named.into_iter().filter(is_wanted));
         if sigils.contains('$') {
-            found.push((place.session_name.clone(), "session".into()));
+            found.push((info.session_name.clone(), "session".into()));
         }
     }
     found.sort();
@@ -99,26 +89,12 @@ fn places(context: &Context, sigils: &str) -> Option<Vec<Candidate>> {
 }
 
 fn sockets(context: &Context) -> Option<Vec<Candidate>> {
-    let files = context
-        .endpoint
-        .tmux
-        .socket_path()
-        .parent()?
-        .read_dir()
-        .ok()?;
+    let tmux = &context.endpoint.tmux;
+    let files = tmux.socket_path().parent()?.read_dir().ok()?;
     let labels = files.filter_map(|file| file.ok()?.file_name().into_string().ok());
-    let is_served = |label: &String| {
-        let tmux = label
-            .parse()
-            .map(|socket| context.endpoint.tmux.sibling(socket));
-        tmux.is_ok_and(|tmux| tmux.is_listening())
-    };
-    Some(
-        labels
-            .filter(is_served)
-            .map(|label| (label, String::new()))
-            .collect(),
-    )
+    let is_served = |label: &String| label.parse().is_ok_and(|s| tmux.sibling(s).is_listening());
+    let served = labels.filter(is_served);
+    Some(served.map(|label| (label, String::new())).collect())
 }
 
 fn tasks(context: &Context) -> Option<Vec<Candidate>> {

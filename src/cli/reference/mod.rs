@@ -11,26 +11,22 @@ use clap::{Arg, ArgAction};
 use super::help;
 use super::sections::SECTIONS;
 
-/// The flags of every command, and the commands. No call is parsed with this.
+/// The whole command line as one clap definition. Calls are not parsed with it: it is slow to
+/// build.
 pub fn definition() -> clap::Command {
     let flag = |name: &'static str, about: &'static str| Arg::new(name).long(name).help(about);
     let commands = SECTIONS.iter().flat_map(|section| section.commands());
+    let socket = "Use another tmux server [default: $PAIRMUX_SOCKET, else pairmux]";
     clap::Command::new("pairmux")
         .arg(flag("json", "Reply with one line of JSON").action(ArgAction::SetTrue))
-        .arg(
-            flag(
-                "socket",
-                "Use another tmux server [default: $PAIRMUX_SOCKET, else pairmux]",
-            )
-            .value_name("LABEL"),
-        )
+        .arg(flag("socket", socket).value_name("LABEL"))
         .arg(flag("help", "Describe the command").action(ArgAction::SetTrue))
         .disable_help_flag(true)
         .disable_help_subcommand(true)
         .subcommands(commands.map(|command| command.definition()))
 }
 
-/// A command that can be called.
+/// The documentation of one command.
 struct Page {
     name: String,
     synopsis: String,
@@ -38,24 +34,20 @@ struct Page {
     arguments: Vec<(String, String)>,
 }
 
-/// Each section's heading, with its commands. A group's members stand in its place.
+/// Each section's heading, with its commands. A group is replaced by its members.
 fn sections() -> impl Iterator<Item = (&'static str, Vec<Page>)> {
     SECTIONS.iter().map(|section| {
         let commands = section.commands().map(|command| command.definition());
-        (
-            section.heading,
-            commands.flat_map(|command| entries("", &command)).collect(),
-        )
+        let pages = commands.flat_map(|command| entries("", &command));
+        (section.heading, pages.collect())
     })
 }
 
 fn entries(group: &str, command: &clap::Command) -> Vec<Page> {
     let name = format!("{group}{}", command.get_name());
     if command.has_subcommands() {
-        let members = command.get_subcommands();
-        return members
-            .flat_map(|member| entries(&format!("{name} "), member))
-            .collect();
+        let (group, members) = (format!("{name} "), command.get_subcommands());
+        return members.flat_map(|member| entries(&group, member)).collect();
     }
     let about = command.get_long_about().or(command.get_about());
     let about = about.cloned().unwrap_or_default().to_string();

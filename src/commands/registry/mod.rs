@@ -20,7 +20,7 @@ use crate::model::Result;
 use crate::reply::schema_of;
 
 /// One command, or one group of commands.
-pub struct Entry {
+pub struct CommandSpec {
     pub name: &'static str,
     pub surplus: Surplus,
     pub action: Action,
@@ -29,7 +29,7 @@ pub struct Entry {
     pub tool: Option<Tool>,
 }
 
-/// What a command does with arguments that it has no place for.
+/// What a command does with more arguments than it takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Surplus {
     Refused,
@@ -40,18 +40,18 @@ pub enum Surplus {
 
 #[derive(Clone, Copy)]
 pub enum Action {
-    /// How to describe the arguments, and what to do with them.
+    /// The functions that define the command's arguments and that run it.
     Run(
         fn(clap::Command) -> clap::Command,
         fn(&Call<'_>) -> Result<Printed>,
     ),
     /// A summary, and the commands whose names follow this one's.
-    Group(&'static str, &'static [Entry]),
+    Group(&'static str, &'static [CommandSpec]),
 }
 
 /// Every command that is not a group, with the words that call it.
-pub fn all_commands() -> impl Iterator<Item = (String, &'static Entry)> {
-    let entries = [
+pub fn all_commands() -> impl Iterator<Item = (String, &'static CommandSpec)> {
+    let sections = [
         TERMINALS,
         AGENTS,
         FLEETS,
@@ -60,9 +60,8 @@ pub fn all_commands() -> impl Iterator<Item = (String, &'static Entry)> {
         TRANSCRIPTS,
         SETUP,
         VERSION,
-    ]
-    .into_iter()
-    .flatten();
+    ];
+    let entries = sections.into_iter().flatten();
     entries.flat_map(|entry| match entry.action {
         Action::Run(..) => vec![(entry.name.to_owned(), entry)],
         Action::Group(_, members) => members
@@ -72,8 +71,8 @@ pub fn all_commands() -> impl Iterator<Item = (String, &'static Entry)> {
     })
 }
 
-impl Entry {
-    /// A request that only the command line makes.
+impl CommandSpec {
+    /// A request that is not offered as an MCP tool.
     const fn request<R: Args + Request>(name: &'static str) -> Self {
         Self {
             reply_schema: Some(schema_of::<R::Body>),
@@ -94,29 +93,23 @@ impl Entry {
         }
     }
 
-    /// A command that has the terminal or the standard streams to itself.
+    /// A command that uses the terminal or the standard streams itself, and returns no reply.
     pub const fn without_reply<A: Args>(
         name: &'static str,
         run: fn(&Call<'_>) -> Result<Printed>,
     ) -> Self {
-        Self {
-            name,
-            surplus: Surplus::Refused,
-            action: Action::Run(A::augment_args, run),
-            reply_schema: None,
-            tool: None,
-        }
+        Self::new(name, Action::Run(A::augment_args, run))
     }
 
-    pub const fn group(
-        name: &'static str,
-        summary: &'static str,
-        members: &'static [Self],
-    ) -> Self {
+    pub const fn group(name: &'static str, about: &'static str, members: &'static [Self]) -> Self {
+        Self::new(name, Action::Group(about, members))
+    }
+
+    const fn new(name: &'static str, action: Action) -> Self {
         Self {
             name,
             surplus: Surplus::Refused,
-            action: Action::Group(summary, members),
+            action,
             reply_schema: None,
             tool: None,
         }
@@ -126,7 +119,7 @@ impl Entry {
         Self { surplus, ..self }
     }
 
-    /// For where the command line's words do not suit a tool.
+    /// Changes names or descriptions where those of the command line do not suit a tool.
     const fn edited(mut self, edits: &'static [Edit]) -> Self {
         if let Some(tool) = &mut self.tool {
             tool.edits = edits;

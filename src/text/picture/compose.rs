@@ -1,8 +1,8 @@
-//! A window from its panes: each in its place, with borders and titles as tmux draws them.
+//! Composes a window from its panes, with borders and titles as tmux draws them.
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Clusters, Picture, Position, Style, markup};
+use super::{Clusters, Picture, Position, Style, StyledCell, markup};
 
 const UP: usize = 1;
 const DOWN: usize = 2;
@@ -11,9 +11,9 @@ const RIGHT: usize = 8;
 /// The columns of border that tmux leaves on each side of a title.
 const TITLE_MARGIN: usize = 2;
 
-/// What is the same for all the panes of a window.
+/// The properties of a window that all its panes share.
 #[derive(Clone, Debug, Default)]
-pub struct Frame {
+pub struct WindowFrame {
     pub width: usize,
     pub height: usize,
     /// The values of `pane-border-lines` and `pane-border-status`.
@@ -22,14 +22,14 @@ pub struct Frame {
     pub clusters: Clusters,
 }
 
-/// A pane as it lies in its window.
+/// A pane's picture and its position in the window.
 #[derive(Clone, Debug, Default)]
 pub struct Tile {
     pub picture: Picture,
     pub left: isize,
     pub top: isize,
     pub active: bool,
-    /// It lies over the others.
+    /// The pane floats over the tiled ones.
     pub floating: bool,
     pub border: Style,
     pub title: String,
@@ -41,30 +41,27 @@ impl Tile {
         let (left, top) = (self.left - 1, self.top - 1);
         let right = self.left + self.picture.width() as isize;
         let bottom = self.top + self.picture.height() as isize;
-        let level = (left..right)
+        let horizontal = (left..right)
             .flat_map(move |x| [top, bottom].map(|y| [((x, y), RIGHT), ((x + 1, y), LEFT)]));
-        let upright = (top..bottom)
+        let vertical = (top..bottom)
             .flat_map(move |y| [left, right].map(|x| [((x, y), DOWN), ((x, y + 1), UP)]));
-        level.chain(upright).flatten()
+        horizontal.chain(vertical).flatten()
     }
 
-    /// Of the one border between two panes, the half nearer the origin is the first pane's.
+    /// In a window of two panes, tmux styles the half of their border nearer the origin as the
+    /// first pane's.
     fn owns_half(&self, (x, y): (isize, isize)) -> bool {
-        let (width, height) = (
-            self.picture.width() as isize,
-            self.picture.height() as isize,
-        );
-        let is_upright = x < self.left || x == self.left + width;
-        let is_near = if is_upright {
-            y <= height / 2
-        } else {
-            x <= width / 2
+        let width = self.picture.width() as isize;
+        let height = self.picture.height() as isize;
+        let is_near = match x < self.left || x == self.left + width {
+            true => y <= height / 2,
+            false => x <= width / 2,
         };
         is_near == (self.left == 0 && self.top == 0)
     }
 }
 
-impl Frame {
+impl WindowFrame {
     pub fn compose(&self, tiles: &[Tile]) -> Picture {
         let mut window = Picture::blank(self.width, self.height);
         let (floating, tiled): (Vec<_>, Vec<_>) = tiles.iter().partition(|tile| tile.floating);
@@ -77,26 +74,22 @@ impl Frame {
         }
         window.cursor = tiles.iter().find(|tile| tile.active).and_then(|tile| {
             let cursor = tile.picture.cursor?;
-            window.position(
-                tile.left + cursor.column as isize,
-                tile.top + cursor.row as isize,
-            )
+            let (x, y) = (cursor.column as isize, cursor.row as isize);
+            window.position(tile.left + x, tile.top + y)
         });
         window
     }
 
     fn draw_borders(&self, window: &mut Picture, tiles: &[&Tile]) {
-        // By the sum of the directions.
-        let glyphs = Vec::from_iter(
-            match self.lines.as_str() {
-                "double" => " ║║║═╝╗╣═╚╔╠═╩╦╬",
-                "heavy" => " ┃┃┃━┛┓┫━┗┏┣━┻┳╋",
-                "simple" => " |||-+++-+++-+++",
-                "spaces" => "                ",
-                _ => " │││─┘┐┤─└┌├─┴┬┼",
-            }
-            .chars(),
-        );
+        // Indexed by the sum of the directions in which the border leaves a cell.
+        let glyphs = match self.lines.as_str() {
+            "double" => " ║║║═╝╗╣═╚╔╠═╩╦╬",
+            "heavy" => " ┃┃┃━┛┓┫━┗┏┣━┻┳╋",
+            "simple" => " |||-+++-+++-+++",
+            "spaces" => "                ",
+            _ => " │││─┘┐┤─└┌├─┴┬┼",
+        };
+        let glyphs = Vec::from_iter(glyphs.chars());
         let mut borders = BTreeMap::new();
         for tile in tiles {
             for (at, direction) in tile.outline() {
@@ -109,17 +102,17 @@ impl Frame {
         }
         for ((x, y), (directions, style)) in borders {
             if let Some(at) = window.position(x, y) {
-                window.put(at, Cell::narrow(glyphs[directions], style));
+                window.put(at, StyledCell::narrow(glyphs[directions], style));
             }
         }
     }
 
     /// Whether a border that `tile` shares with others takes its style.
     fn has_style_of(&self, tile: &Tile, (x, y): (isize, isize), panes: usize) -> bool {
-        let is_level = (tile.left..tile.left + tile.picture.width() as isize).contains(&x);
+        let is_horizontal = (tile.left..tile.left + tile.picture.width() as isize).contains(&x);
         match self.titles.as_str() {
-            "top" if is_level => y < tile.top,
-            "bottom" if is_level => y > tile.top,
+            "top" if is_horizontal => y < tile.top,
+            "bottom" if is_horizontal => y > tile.top,
             "off" if panes == 2 => tile.owns_half((x, y)),
             _ => tile.active,
         }
@@ -146,7 +139,8 @@ impl Picture {
         (column < self.width() && row < self.height()).then_some(Position { column, row })
     }
 
-    fn paste(&mut self, part: &Self, left: isize, top: isize) {
+    /// Copies `part` over this picture, with its top left corner at `left` and `top`.
+    pub fn paste(&mut self, part: &Self, left: isize, top: isize) {
         for (y, row) in (top..).zip(part.rows()) {
             for (x, cell) in (left..).zip(row) {
                 if let Some(at) = self.position(x, y) {

@@ -48,9 +48,8 @@ fn colour(name: &str) -> Option<Colour> {
         return Some(Colour::Rgb(red, green, blue));
     }
     let bright = name.strip_prefix("bright");
-    let named = NAMES
-        .iter()
-        .position(|each| *each == bright.unwrap_or(name));
+    let basic = bright.unwrap_or(name);
+    let named = NAMES.iter().position(|each| *each == basic);
     let index = match named {
         Some(index) => index as u8 + bright.map_or(0, |_| 8),
         None => name.trim_start_matches(char::is_alphabetic).parse().ok()?,
@@ -63,21 +62,16 @@ pub fn title(mut text: &str, base: Style, room: usize, clusters: Clusters) -> [P
     let mut parts = [(); 3].map(|()| Writer::new(room, 1, clusters));
     let (mut style, mut part) = (base, 0);
     while let Some(character) = text.chars().next() {
-        let styled = text
-            .strip_prefix("#[")
-            .and_then(|rest| rest.split_once(']'));
+        let styled = text.strip_prefix("#[").and_then(|t| t.split_once(']'));
         if let Some((words, rest)) = styled {
             (style, text) = (style.amended(words, base), rest);
             let sides = ["align=left", "centre", "align=right"];
-            part = sides
-                .iter()
-                .position(|side| words.contains(side))
-                .unwrap_or(part);
+            let side = sides.iter().position(|side| words.contains(side));
+            part = side.unwrap_or(part);
             continue;
         }
-        text = text
-            .strip_prefix("##")
-            .unwrap_or(&text[character.len_utf8()..]);
+        let rest = &text[character.len_utf8()..];
+        text = text.strip_prefix("##").unwrap_or(rest);
         parts[part].write(character, style);
     }
     parts.map(|mut part| {

@@ -8,14 +8,14 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
-pub use compose::{Frame, Tile};
+pub use compose::{Tile, WindowFrame};
 pub use parse::Clusters;
 
 pub use super::{Colour, Style, Underline};
 
 /// One column of one row.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cell {
+pub struct StyledCell {
     pub character: char,
     /// What is joined to the character: accents, selectors, the rest of an emoji.
     pub marks: String,
@@ -24,7 +24,7 @@ pub struct Cell {
     pub style: Style,
 }
 
-impl Cell {
+impl StyledCell {
     fn narrow(character: char, style: Style) -> Self {
         Self {
             character,
@@ -40,7 +40,7 @@ impl Cell {
     }
 }
 
-/// A place in a picture, counted from 0.
+/// A position in a picture, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub column: usize,
@@ -51,7 +51,7 @@ pub struct Position {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Picture {
     width: usize,
-    pub cells: Vec<Cell>,
+    pub cells: Vec<StyledCell>,
     /// `None` while the program hides it.
     pub cursor: Option<Position>,
 }
@@ -60,7 +60,7 @@ impl Picture {
     fn blank(width: usize, height: usize) -> Self {
         Self {
             width,
-            cells: vec![Cell::narrow(' ', Style::default()); width * height],
+            cells: vec![StyledCell::narrow(' ', Style::default()); width * height],
             cursor: None,
         }
     }
@@ -73,20 +73,24 @@ impl Picture {
         self.rows().len()
     }
 
-    pub fn rows(&self) -> std::slice::Chunks<'_, Cell> {
+    pub fn rows(&self) -> std::slice::Chunks<'_, StyledCell> {
         self.cells.chunks(self.width.max(1))
     }
 
     /// The text of each row, without trailing spaces.
     pub fn lines(&self) -> impl Iterator<Item = String> {
         self.rows().map(|row| {
-            let text = String::from_iter(row.iter().filter(|cell| cell.width > 0).map(Cell::text));
+            let text = String::from_iter(
+                row.iter()
+                    .filter(|cell| cell.width > 0)
+                    .map(StyledCell::text),
+            );
             text.trim_end_matches(' ').into()
         })
     }
 
     /// Writes a cell over whatever is there. One that would reach outside is dropped.
-    fn put(&mut self, at: Position, cell: Cell) {
+    fn put(&mut self, at: Position, cell: StyledCell) {
         let end = at.column + usize::from(cell.width);
         let start = at.row * self.width;
         let row = self.cells.get_mut(start..start + self.width);
@@ -98,11 +102,11 @@ impl Picture {
             (row[end - 1].width == 2).then_some(end),
         ];
         for column in halved.into_iter().flatten() {
-            row[column] = Cell::narrow(' ', row[column].style);
+            row[column] = StyledCell::narrow(' ', row[column].style);
         }
-        row[end - 1] = Cell {
+        row[end - 1] = StyledCell {
             width: 0,
-            ..Cell::narrow(' ', cell.style)
+            ..StyledCell::narrow(' ', cell.style)
         };
         row[at.column] = cell;
     }

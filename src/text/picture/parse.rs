@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use super::{Cell, Picture, Position};
+use super::{Picture, Position, StyledCell};
 use crate::text::{Style, read_styled};
 
 /// These switch to the line-drawing set and back.
@@ -38,7 +38,7 @@ impl Clusters {
     }
 
     /// The width of `cell` with `next` in it, if that is where `next` belongs.
-    fn joined_width(self, cell: &Cell, next: char) -> Option<u8> {
+    fn joined_width(self, cell: &StyledCell, next: char) -> Option<u8> {
         let is_flag = |half: char| ('\u{1f1e6}'..='\u{1f1ff}').contains(&half);
         let is_tone = ('\u{1f3fb}'..='\u{1f3ff}').contains(&next) && cell.width == 2;
         let ends_flag = is_flag(next) && is_flag(cell.character) && cell.marks.is_empty();
@@ -73,7 +73,7 @@ pub struct Writer {
     pub at: Position,
     clusters: Clusters,
     /// The last cell written to this row, which ends at `at`.
-    last: Option<Cell>,
+    last: Option<StyledCell>,
 }
 
 impl Writer {
@@ -102,12 +102,12 @@ impl Writer {
                 if cell.marks.len() < MAX_MARK_BYTES {
                     cell.marks.push(character);
                 }
-                Cell { width, ..cell }
+                StyledCell { width, ..cell }
             }
             None if width == 0 => return,
-            None => Cell {
+            None => StyledCell {
                 width: width.min(2) as u8,
-                ..Cell::narrow(character, style)
+                ..StyledCell::narrow(character, style)
             },
         };
         self.picture.put(self.at, cell.clone());

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 
-use super::compose::{Frame, Tile};
+use super::compose::{Tile, WindowFrame};
 use super::*;
 
-fn row(capture: &str, clusters: Clusters) -> Vec<Cell> {
+fn row(capture: &str, clusters: Clusters) -> Vec<StyledCell> {
     Picture::parse(capture.as_bytes(), 12, 1, clusters).cells
 }
 
@@ -68,12 +68,12 @@ fn tile(text: &str, [left, top, width, height]: [usize; 4]) -> Tile {
     }
 }
 
-fn frame(width: usize, height: usize, titles: &str) -> Frame {
-    Frame {
+fn frame(width: usize, height: usize, titles: &str) -> WindowFrame {
+    WindowFrame {
         width,
         height,
         titles: titles.into(),
-        ..Frame::default()
+        ..WindowFrame::default()
     }
 }
 
@@ -96,7 +96,7 @@ fn borders_join_and_carry_titles() {
     ];
     assert_eq!(Vec::from_iter(window.lines()), expected);
     assert_eq!(window.cursor, Some(Position { column: 10, row: 3 }));
-    let is_green = |row: &[Cell]| row[7].style.foreground == Colour::Indexed(2);
+    let is_green = |row: &[StyledCell]| row[7].style.foreground == Colour::Indexed(2);
     assert_eq!(
         Vec::from_iter(window.rows().map(is_green)),
         [false, false, true, true]

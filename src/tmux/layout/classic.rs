@@ -1,12 +1,13 @@
 //! The classic form: a checksum, then `WxH,X,Y` with `,ID`, `{CELLS}` or `[CELLS]` after it.
 
-use super::{Cell, Content, Direction, Invalid, MAX_DEPTH};
+use super::{Cell, Content, Direction, LayoutError, MAX_DEPTH};
 
-pub fn parse(text: &str) -> Result<Cell, Invalid> {
+pub fn parse(text: &str) -> Result<Cell, LayoutError> {
     let sum = text.split_once(',').filter(|(sum, _)| sum.len() == 4);
     let sum = sum.and_then(|(sum, body)| Some((u16::from_str_radix(sum, 16).ok()?, body)));
-    let (sum, body) = sum.ok_or_else(|| Invalid::Syntax("it starts with no checksum".into()))?;
-    let mut reader = Reader(body);
+    let (sum, body) =
+        sum.ok_or_else(|| LayoutError::Syntax("it starts with no checksum".into()))?;
+    let mut reader = ClassicParser(body);
     let mut root = reader.cell(0)?;
     if reader.take('<') {
         root = with_floating(root, reader.cells('>', 1)?);
@@ -16,7 +17,7 @@ pub fn parse(text: &str) -> Result<Cell, Invalid> {
     }
     match checksum(body) {
         right if right == sum => Ok(root),
-        right => Err(Invalid::Checksum(right)),
+        right => Err(LayoutError::Checksum(right)),
     }
 }
 
@@ -38,11 +39,7 @@ fn body(cell: &Cell) -> String {
         Content::Pane(Some(id)) => return format!("{rectangle},{}", &id.as_str()[1..]),
         Content::Split(direction, children) => (direction, children),
     };
-    let tiled: Vec<_> = children
-        .iter()
-        .filter(|child| !child.floating)
-        .map(body)
-        .collect();
+    let tiled = Vec::from_iter(children.iter().filter(|child| !child.floating).map(body));
     match (direction, &tiled[..]) {
         (_, []) => rectangle,
         (_, [only]) => only.clone(),
@@ -68,22 +65,20 @@ fn with_floating(root: Cell, floating: Vec<Cell>) -> Cell {
 }
 
 /// The text that has not been read yet.
-struct Reader<'a>(&'a str);
+struct ClassicParser<'a>(&'a str);
 
-impl Reader<'_> {
-    fn expected(&self, what: &str) -> Invalid {
+impl ClassicParser<'_> {
+    fn expected(&self, what: &str) -> LayoutError {
         let found: String = self.0.chars().take(12).collect();
-        Invalid::Syntax(format!("expected {what} at {found:?}"))
+        LayoutError::Syntax(format!("expected {what} at {found:?}"))
     }
 
     fn take(&mut self, mark: char) -> bool {
-        self.0
-            .strip_prefix(mark)
-            .map(|rest| self.0 = rest)
-            .is_some()
+        let rest = self.0.strip_prefix(mark);
+        rest.map(|rest| self.0 = rest).is_some()
     }
 
-    fn number<N: std::str::FromStr>(&mut self, after: Option<char>) -> Result<N, Invalid> {
+    fn number<N: std::str::FromStr>(&mut self, after: Option<char>) -> Result<N, LayoutError> {
         if let Some(mark) = after.filter(|mark| !self.take(*mark)) {
             return Err(self.expected(&format!("{mark:?}")));
         }
@@ -95,9 +90,9 @@ impl Reader<'_> {
             .inspect(|_| self.0 = rest)
     }
 
-    fn cell(&mut self, depth: usize) -> Result<Cell, Invalid> {
+    fn cell(&mut self, depth: usize) -> Result<Cell, LayoutError> {
         if depth > MAX_DEPTH {
-            return Err(Invalid::TooDeep);
+            return Err(LayoutError::TooDeep);
         }
         Ok(Cell {
             width: self.number(None)?,
@@ -110,19 +105,17 @@ impl Reader<'_> {
             } else if self.take('[') {
                 Content::Split(Direction::TopToBottom, self.cells(']', depth + 1)?)
             } else {
-                // Digits before an `x` are no id: they begin the next cell.
-                let mut ahead = Reader(self.0);
-                let id = ahead
-                    .number::<u32>(Some(','))
-                    .ok()
-                    .filter(|_| !ahead.0.starts_with('x'));
+                // Digits before an `x` are not an id, but the width of the next cell.
+                let mut ahead = ClassicParser(self.0);
+                let id = ahead.number::<u32>(Some(',')).ok();
+                let id = id.filter(|_| !ahead.0.starts_with('x'));
                 let id = id.inspect(|_| self.0 = ahead.0);
                 Content::Pane(id.and_then(|id| format!("%{id}").parse().ok()))
             },
         })
     }
 
-    fn cells(&mut self, close: char, depth: usize) -> Result<Vec<Cell>, Invalid> {
+    fn cells(&mut self, close: char, depth: usize) -> Result<Vec<Cell>, LayoutError> {
         let mut cells = vec![self.cell(depth)?];
         while self.take(',') {
             cells.push(self.cell(depth)?);

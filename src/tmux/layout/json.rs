@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Cell, Content, Direction, Invalid};
+use super::{Cell, Content, Direction, LayoutError};
 use crate::model::PaneId;
 
 const VERSION: u32 = 2;
@@ -12,19 +12,19 @@ struct Document {
     #[serde(rename = "V")]
     version: u32,
     #[serde(rename = "L")]
-    root: Node,
+    root: JsonCell,
 }
 
 /// The names are tmux's.
 #[derive(Deserialize)]
-struct Node {
+struct JsonCell {
     t: char,
     w: u32,
     h: u32,
     x: i32,
     y: i32,
     #[serde(default)]
-    c: Vec<Node>,
+    c: Vec<JsonCell>,
     #[serde(rename = "I")]
     id: Option<PaneId>,
     /// The pane's index, or in development builds its id.
@@ -32,30 +32,26 @@ struct Node {
     z: Option<i64>,
 }
 
-pub fn parse(text: &str) -> Result<Cell, Invalid> {
+pub fn parse(text: &str) -> Result<Cell, LayoutError> {
     let document: Document =
-        serde_json::from_str(text).map_err(|error| Invalid::Syntax(error.to_string()))?;
+        serde_json::from_str(text).map_err(|error| LayoutError::Syntax(error.to_string()))?;
     match document.version {
         VERSION => cell(document.root),
-        other => Err(Invalid::Syntax(format!(
+        other => Err(LayoutError::Syntax(format!(
             "its version is {other}, not {VERSION}"
         ))),
     }
 }
 
-fn cell(node: Node) -> Result<Cell, Invalid> {
-    let children = node
-        .c
-        .into_iter()
-        .map(cell)
-        .collect::<Result<Vec<_>, _>>()?;
+fn cell(node: JsonCell) -> Result<Cell, LayoutError> {
+    let children: Vec<_> = node.c.into_iter().map(cell).collect::<Result<_, _>>()?;
     let content = match (node.t, children.is_empty()) {
         ('p', true) => Content::Pane(node.id.or_else(|| node.i?.as_str()?.parse().ok())),
         ('h', false) => Content::Split(Direction::LeftToRight, children),
         ('v', false) => Content::Split(Direction::TopToBottom, children),
         _ => {
             let rule = "a cell is of type p without children, or of type h or v with some";
-            return Err(Invalid::Syntax(rule.into()));
+            return Err(LayoutError::Syntax(rule.into()));
         }
     };
     Ok(Cell {

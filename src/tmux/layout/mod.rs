@@ -1,7 +1,7 @@
 //! tmux's layout strings, classic and JSON, as a tree of rectangles.
 //!
-//! A tree that parses is sound: its cells tile their parents. Some versions of tmux crash on a
-//! layout that is not.
+//! Parsing also checks that cells tile their parents, because some versions of tmux crash on a
+//! layout whose cells do not.
 
 mod classic;
 mod json;
@@ -17,9 +17,9 @@ const MAX_DEPTH: usize = 60;
 /// tmux's own limit for a window's width and height.
 const MAX_EXTENT: u32 = 10_000;
 
-/// Why a text is no layout.
+/// Why a string is not a valid layout.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Invalid {
+pub enum LayoutError {
     #[error("it is malformed: {0}")]
     Syntax(String),
     #[error("its checksum should be {0:04x}")]
@@ -37,7 +37,7 @@ pub struct Cell {
     pub height: u32,
     pub left: i32,
     pub top: i32,
-    /// It lies over the others, and takes no room from them.
+    /// The cell floats over the others, and takes no space from them.
     pub floating: bool,
     pub content: Content,
 }
@@ -56,9 +56,9 @@ pub enum Direction {
 }
 
 impl FromStr for Cell {
-    type Err = Invalid;
+    type Err = LayoutError;
 
-    fn from_str(text: &str) -> Result<Self, Invalid> {
+    fn from_str(text: &str) -> Result<Self, LayoutError> {
         let root = match text.trim() {
             text if text.starts_with('{') => json::parse(text),
             text => classic::parse(text),
@@ -81,23 +81,20 @@ impl Cell {
         classic::write(self)
     }
 
-    fn check(&self, depth: usize) -> Result<(), Invalid> {
-        let misfit = Invalid::Geometry(self.width, self.height);
+    fn check(&self, depth: usize) -> Result<(), LayoutError> {
+        let misfit = LayoutError::Geometry(self.width, self.height);
         if depth > MAX_DEPTH {
-            return Err(Invalid::TooDeep);
+            return Err(LayoutError::TooDeep);
         }
-        if ![self.width, self.height]
-            .iter()
-            .all(|extent| (1..=MAX_EXTENT).contains(extent))
-        {
+        if self.width.min(self.height) == 0 || self.width.max(self.height) > MAX_EXTENT {
             return Err(misfit);
         }
         let Content::Split(direction, children) = &self.content else {
             return Ok(());
         };
-        children
-            .iter()
-            .try_for_each(|child| child.check(depth + 1))?;
+        for child in children {
+            child.check(depth + 1)?;
+        }
         // Where a cell starts and how far it reaches: along the split, then across it.
         let spans = |cell: &Self| {
             let columns = (i64::from(cell.left), i64::from(cell.width));
@@ -118,8 +115,7 @@ impl Cell {
             next += extent + 1;
         }
         let only_floating = next == start && !children.is_empty();
-        (only_floating || next == start + length + 1)
-            .then_some(())
-            .ok_or(misfit)
+        let is_filled = only_floating || next == start + length + 1;
+        is_filled.then_some(()).ok_or(misfit)
     }
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::tmux::layout::{Content, Direction, Invalid};
+use crate::tmux::layout::{Content, Direction, LayoutError};
 
 const THREE: &str = "e1be,200x50,0,0{100x50,0,0,0,99x50,101,0[99x25,101,0,2,99x24,101,26,3]}";
 
@@ -67,17 +67,17 @@ fn unsound_layouts_are_refused() {
     let refusal = |text: &str| text.parse::<Cell>().unwrap_err();
     assert_eq!(
         refusal(&THREE.replace("e1be", "0000")),
-        Invalid::Checksum(0xe1be)
+        LayoutError::Checksum(0xe1be)
     );
     assert_eq!(
         refusal(&summed(&"9x9,0,0{".repeat(100_000))),
-        Invalid::TooDeep
+        LayoutError::TooDeep
     );
     for body in [
         "80x24,0,0{40x24,0,0,40x24,41,0}",
         "80x24,0,0[80x9,0,0,79x14,0,10]",
     ] {
-        assert_eq!(refusal(&summed(body)), Invalid::Geometry(80, 24));
+        assert_eq!(refusal(&summed(body)), LayoutError::Geometry(80, 24));
     }
     for text in [
         "",
@@ -86,7 +86,7 @@ fn unsound_layouts_are_refused() {
         r#"{"V":3,"L":{"t":"p","w":1,"h":1,"x":0,"y":0}}"#,
         r#"{"V":2,"L":{"t":"h","w":1,"h":1,"x":0,"y":0,"c":[]}}"#,
     ] {
-        assert!(matches!(refusal(text), Invalid::Syntax(_)), "{text}");
+        assert!(matches!(refusal(text), LayoutError::Syntax(_)), "{text}");
     }
 }
 

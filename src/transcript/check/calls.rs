@@ -1,4 +1,4 @@
-//! What holds between a call, its result, and the states on either side of it.
+//! Checks that each call, its result, and the states before and after it agree.
 
 use std::collections::BTreeSet;
 
@@ -8,34 +8,36 @@ use super::state::is_id;
 use super::{Fault, Rule};
 use crate::core::topology::Topology;
 use crate::status::PaneStatus;
-use crate::transcript::format::{Step, Transcript, panes, windows, with_windows};
-use crate::transcript::{abridged, json};
+use crate::text::abridged;
+use crate::transcript::format::{RecordedStep, Transcript, panes, windows, with_windows};
+use crate::transcript::json;
 
 const SIGILS: [char; 3] = ['$', '@', '%'];
-/// The last word of a member that holds a target, as against text that only looks like one.
+/// A member whose name ends in one of these words holds a target, and not just text like an id.
 const TARGETS: &str = "id pane window session target terminal worker supervisor source destination";
 
 pub fn faults(transcript: &Transcript) -> Vec<Fault> {
     let mut faults = Vec::new();
-    let mut told = BTreeSet::from_iter(ids(&transcript.tmux_before).map(String::from));
+    let mut returned = BTreeSet::from_iter(ids(&transcript.tmux_before).map(String::from));
     for (number, (before, step)) in transcript.calls().enumerate() {
         let at = format!("/steps/{number}");
-        // A refusal is how a server should answer an id that means nothing, and may quote it.
+        // An error is the right answer to an unknown id, and may quote that id.
         if !step.is_error {
-            faults.extend(unfounded_arguments(step, before, &told, &at));
-            faults.extend(unfounded_results(step, before, &at));
+            faults.extend(unknown_ids_in_arguments(step, before, &returned, &at));
+            faults.extend(unknown_ids_in_result(step, before, &at));
         }
         if step.read_only && arrangement(before) != arrangement(&step.tmux) {
             let message = format!("{} only reads, but the state changed", step.tool);
             faults.push(Rule::Reads.broken(format!("{at}/tmux"), message));
         }
-        faults.extend(surprises(step, &at));
-        told.extend(ids_in_text(&format!("{} {}", step.text(), step.data())));
+        faults.extend(unmet_expectations(step, &at));
+        returned.extend(ids_in_text(&format!("{} {}", step.text(), step.data())));
     }
     faults
 }
 
-/// The ids that `value` uses as ids, with their places. `$1` in a command is none.
+/// The tmux ids that `value` uses as targets, with their JSON pointers. `$1` in a command is not
+/// one.
 pub fn named_ids<'a>(
     value: &'a Value,
     at: &str,
@@ -56,7 +58,7 @@ fn ids(state: &Topology) -> impl Iterator<Item = &str> {
         .chain(panes(state).map(|pane| pane.id.as_str()))
 }
 
-/// Whatever a reader of `text` could take for an id.
+/// Everything in `text` that looks like a tmux id.
 fn ids_in_text(text: &str) -> impl Iterator<Item = String> {
     text.match_indices(SIGILS).map(|(start, sigil)| {
         let digits = text[start + 1..].chars().take_while(char::is_ascii_digit);
@@ -64,18 +66,16 @@ fn ids_in_text(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn unfounded_arguments(
-    step: &Step,
+fn unknown_ids_in_arguments(
+    step: &RecordedStep,
     before: &Topology,
-    told: &BTreeSet<String>,
+    returned: &BTreeSet<String>,
     at: &str,
 ) -> Vec<Fault> {
-    let (arguments, present) = (
-        step.arguments.clone().into(),
-        BTreeSet::from_iter(ids(before)),
-    );
+    let arguments = step.arguments.clone().into();
+    let present = BTreeSet::from_iter(ids(before));
     let faults = named_ids(&arguments, &format!("{at}/arguments")).filter_map(|(at, id)| {
-        let fault = match (present.contains(id), told.contains(id)) {
+        let fault = match (present.contains(id), returned.contains(id)) {
             (false, _) => "does not exist before the call",
             (true, false) => "is in no earlier result",
             (true, true) => return None,
@@ -85,14 +85,11 @@ fn unfounded_arguments(
     faults.collect()
 }
 
-fn unfounded_results(step: &Step, before: &Topology, at: &str) -> Vec<Fault> {
+fn unknown_ids_in_result(step: &RecordedStep, before: &Topology, at: &str) -> Vec<Fault> {
     let data = step.data();
     let mut present = BTreeSet::from_iter(ids(&step.tmux));
-    let ends_things = json::mentions(
-        &step.tool,
-        &["kill", "close", "destroy", "delete", "remove"],
-    );
-    if ends_things || data["status"] == "dead" {
+    let destructive = ["kill", "close", "destroy", "delete", "remove"];
+    if json::mentions(&step.tool, &destructive) || data["status"] == "dead" {
         present.extend(ids(before));
     }
     let member = match step.structured_content {
@@ -106,7 +103,7 @@ fn unfounded_results(step: &Step, before: &Topology, at: &str) -> Vec<Fault> {
         .collect()
 }
 
-/// A state without what its programs change by themselves.
+/// The state without what running programs change by themselves.
 fn arrangement(state: &Topology) -> Topology {
     with_windows(state.clone(), |window| {
         let mut panes = window.panes.iter();
@@ -121,16 +118,16 @@ fn arrangement(state: &Topology) -> Topology {
     })
 }
 
-/// How a result falls short of what its step expects.
-fn surprises(step: &Step, at: &str) -> Vec<Fault> {
+/// The ways in which a result differs from what its step expects.
+fn unmet_expectations(step: &RecordedStep, at: &str) -> Vec<Fault> {
     let (expect, tool) = (step.expect.clone().unwrap_or_default(), &step.tool);
-    let complaint = || abridged(&step.complaint(), 300);
+    let error_text = || abridged(&step.error_text(), 300);
     let error = match (&expect.error, step.is_error) {
-        (None, true) => Some(format!("{tool} failed: {}", complaint())),
+        (None, true) => Some(format!("{tool} failed: {}", error_text())),
         (Some(_), false) => Some(format!("{tool} should have failed")),
-        (Some(wanted), true) if !step.complaint().contains(wanted) => Some(format!(
+        (Some(wanted), true) if !step.error_text().contains(wanted) => Some(format!(
             "{tool} should have failed with {wanted:?}, not {}",
-            complaint()
+            error_text()
         )),
         _ => None,
     };

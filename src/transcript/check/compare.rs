@@ -1,4 +1,4 @@
-//! How two recordings of one scenario differ, apart from what always does.
+//! Compares two recordings of one scenario, ignoring what always varies: times, pids and cursors.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -7,13 +7,13 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Fault, Rule};
+use crate::text::abridged;
 use crate::tmux::layout::Cell;
-use crate::transcript::abridged;
 use crate::transcript::format::Transcript;
 use crate::transcript::json;
 
 /// A member with one of these words in its name holds a duration, a process or a time.
-const FLEETING: [&str; 12] = [
+const VOLATILE: [&str; 12] = [
     "activity",
     "created",
     "duration",
@@ -29,7 +29,7 @@ const FLEETING: [&str; 12] = [
 ];
 
 pub fn differences(stored: &Transcript, fresh: &Transcript) -> Vec<Fault> {
-    // The versions of tmux and of the programs are left out: what they did is what counts.
+    // The versions of tmux and of the server are not compared, only their behaviour.
     let [stored, fresh] = [stored, fresh].map(|transcript| {
         json!({
             "server": {"name": transcript.server.name},
@@ -39,13 +39,12 @@ pub fn differences(stored: &Transcript, fresh: &Transcript) -> Vec<Fault> {
     });
     let mut faults = Vec::new();
     compare(Some(&stored), Some(&fresh), "", &mut faults);
-    // A result's text tends to repeat its structured content.
-    let places = BTreeSet::from_iter(faults.iter().map(|fault| fault.at.clone()));
+    // A result's text usually repeats its structured content, so report each difference once.
+    let pointers = BTreeSet::from_iter(faults.iter().map(|fault| fault.at.clone()));
     faults.retain(|fault| {
-        let twin = fault
-            .at
-            .replacen("/content/0/text/", "/structuredContent/", 1);
-        twin == fault.at || !places.contains(&twin)
+        let at = &fault.at;
+        let twin = at.replacen("/content/0/text/", "/structuredContent/", 1);
+        twin == fault.at || !pointers.contains(&twin)
     });
     faults
 }
@@ -56,10 +55,8 @@ fn compare(stored: Option<&Value>, fresh: Option<&Value>, at: &str, faults: &mut
         (Some(Value::Object(stored)), Some(Value::Object(fresh))) => {
             for name in BTreeSet::from_iter(stored.keys().chain(fresh.keys())) {
                 let (stored, fresh) = (stored.get(name), fresh.get(name));
-                if !stored
-                    .zip(fresh)
-                    .is_some_and(|both| is_fleeting(name, both))
-                {
+                let both = stored.zip(fresh);
+                if !both.is_some_and(|both| is_volatile(name, both)) {
                     compare(stored, fresh, &json::below(at, name), faults);
                 }
             }
@@ -72,7 +69,8 @@ fn compare(stored: Option<&Value>, fresh: Option<&Value>, at: &str, faults: &mut
             return;
         }
         (Some(Value::String(stored)), Some(Value::String(fresh))) => {
-            if steady(stored) == steady(fresh) || is_same_layout(stored, fresh) {
+            if without_volatile(stored) == without_volatile(fresh) || is_same_layout(stored, fresh)
+            {
                 return;
             }
             if let Some((stored, fresh)) = json::embedded(stored).zip(json::embedded(fresh)) {
@@ -83,37 +81,31 @@ fn compare(stored: Option<&Value>, fresh: Option<&Value>, at: &str, faults: &mut
     }
     let [stored, fresh] = [stored, fresh].map(|v| v.map_or("nothing".into(), Value::to_string));
     // Of two long texts, show the part where they come to differ.
-    let common = stored
-        .chars()
-        .zip(fresh.chars())
-        .take_while(|(a, b)| a == b);
-    let skipped = common.count().saturating_sub(40);
+    let pairs = stored.chars().zip(fresh.chars());
+    let skipped = pairs.take_while(|(a, b)| a == b).count().saturating_sub(40);
+    let ellipsis = if skipped > 0 { "…" } else { "" };
     let [stored, fresh] = [stored, fresh].map(|text| {
         let rest = String::from_iter(text.chars().skip(skipped));
-        format!(
-            "{}{}",
-            if skipped > 0 { "…" } else { "" },
-            abridged(&rest, 120)
-        )
+        format!("{ellipsis}{}", abridged(&rest, 120))
     });
     faults.push(Rule::Rerun.broken(at, format!("was {stored}, is now {fresh}")));
 }
 
-fn is_fleeting(name: &str, (stored, fresh): (&Value, &Value)) -> bool {
+fn is_volatile(name: &str, (stored, fresh): (&Value, &Value)) -> bool {
     let words = json::words(name);
     let words = Vec::from_iter(words.iter().map(String::as_str));
     let is_plain = |value: &Value| value.is_string() || value.is_number();
     match words[..] {
-        // A position in a pane's output, as against the place of its cursor.
+        // A string here is an offset in a pane's output. A number would be a screen position.
         [.., "cursor"] | ["since"] | ["capture", "id"] => stored.is_string() && fresh.is_string(),
         [_, .., "at"] => is_plain(stored) && is_plain(fresh),
-        _ => json::mentions(name, &FLEETING) && is_plain(stored) && is_plain(fresh),
+        _ => json::mentions(name, &VOLATILE) && is_plain(stored) && is_plain(fresh),
     }
 }
 
 /// `text` without the times, durations, pids and cursors that it quotes.
-fn steady(text: &str) -> String {
-    static FLEETING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+fn without_volatile(text: &str) -> String {
+    static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let time = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]{8,}(Z|[+-][0-9:]{4,5})?";
         let duration = r"[0-9][0-9.]* ?(ms|µs)|[0-9]+\.[0-9]+ ?s";
         let pid = r"(?i:pid)[ :=]+[0-9]+";
@@ -121,7 +113,7 @@ fn steady(text: &str) -> String {
         Regex::new(&[time, duration, pid, cursor].join("|")).ok()
     });
     let replace = |pattern: &Regex| pattern.replace_all(text, "*").into_owned();
-    FLEETING.as_ref().map_or_else(|| text.into(), replace)
+    VOLATILE.as_ref().map_or_else(|| text.into(), replace)
 }
 
 /// Whether both are layouts that say the same, in whichever of tmux's forms.
@@ -134,7 +126,7 @@ fn is_same_layout(stored: &str, fresh: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn places(stored: Value, fresh: Value) -> Vec<String> {
+    fn pointers(stored: Value, fresh: Value) -> Vec<String> {
         let mut faults = Vec::new();
         compare(Some(&stored), Some(&fresh), "", &mut faults);
         faults.into_iter().map(|fault| fault.at).collect()
@@ -154,7 +146,7 @@ mod tests {
             "output": "pid 81 took 9ms at 2026-02-02T11:00:00.5Z",
             "layout": r#"{"V":2,"L":{"t":"p","w":80,"h":24,"x":0,"y":0,"i":0,"I":"%0"}}"#,
         });
-        assert_eq!(places(stored, fresh), [""; 0]);
+        assert_eq!(pointers(stored, fresh), [""; 0]);
     }
 
     #[test]
@@ -162,6 +154,6 @@ mod tests {
         let stored = json!({"cursor_x": 1, "timeout": "1s", "pid": 1, "text": "[1]", "z": [1]});
         let fresh = json!({"cursor_x": 2, "timeout": "2s", "text": "[2]", "z": [1, 2]});
         let expected = ["/cursor_x", "/pid", "/text/0", "/timeout", "/z/1"];
-        assert_eq!(places(stored, fresh), expected);
+        assert_eq!(pointers(stored, fresh), expected);
     }
 }

@@ -1,4 +1,4 @@
-//! `transcript check`: whether a transcript could be true, and whether it still is.
+//! `transcript check`: whether a transcript is consistent, and whether a rerun gives the same one.
 
 mod calls;
 mod compare;
@@ -69,7 +69,7 @@ pub struct CheckResult {
     pub faults: Vec<Fault>,
     /// How a fresh recording differs, if one was made.
     pub differences: Vec<Fault>,
-    pub loss: Option<Hint>,
+    pub truncation_warning: Option<Hint>,
 }
 
 /// Checks the transcript in `file`. If it is consistent, `rerun` makes its calls again.
@@ -82,7 +82,7 @@ pub fn check_file(
     let stored = interruptibly(context, move || Transcript::load(&owned))?;
     let faults = faults(&stored);
     let differences = match rerun.filter(|_| faults.is_empty()) {
-        Some(runner) => compare::differences(&stored, &runner.again(&stored, file, context)?),
+        Some(runner) => compare::differences(&stored, &runner.rerun(&stored, file, context)?),
         None => Vec::new(),
     };
     Ok(CheckResult {
@@ -90,26 +90,24 @@ pub fn check_file(
         is_live: stored.live,
         faults,
         differences,
-        loss: loss(&stored),
+        truncation_warning: truncation_warning(&stored),
     })
 }
 
 impl ScenarioRunner {
-    fn again(&self, stored: &Transcript, file: &Path, context: &Context) -> Result<Transcript> {
+    fn rerun(&self, stored: &Transcript, file: &Path, context: &Context) -> Result<Transcript> {
         if stored.live {
             let message = "a transcript from mcp serve --record cannot be run again: it started \
                            from your own tmux, and lacks what was typed";
             return Err(Error::bad_args(message).with_hint("leave out --rerun"));
         }
-        // A file does not get to choose a program to start.
+        // A transcript is untrusted, so it never decides which program is started.
         if self.server.is_none() && stored.server.name != "pairmux" {
-            let name = super::abridged(&stored.server.name, 80);
-            return Err(
-                Error::bad_args(format!("it was recorded from the server {name:?}"))
-                    .with_hint("give the command that starts that server: --server CMD"),
-            );
+            let name = crate::text::abridged(&stored.server.name, 80);
+            let error = Error::bad_args(format!("it was recorded from the server {name:?}"));
+            return Err(error.with_hint("give the command that starts that server: --server CMD"));
         }
-        let scenario = Scenario::behind(stored, file)?;
+        let scenario = Scenario::of_transcript(stored, file)?;
         Ok(self.record(&scenario, context)?.0)
     }
 }
@@ -124,8 +122,8 @@ pub fn faults(transcript: &Transcript) -> Vec<Fault> {
     faults
 }
 
-/// Says so if the file has lost a step.
-pub fn loss(transcript: &Transcript) -> Option<Hint> {
+/// A warning if the file's last step was cut short.
+pub fn truncation_warning(transcript: &Transcript) -> Option<Hint> {
     let note = "the file ends in the middle of a call, which is left out";
     transcript.is_cut_short.then(|| note.into())
 }

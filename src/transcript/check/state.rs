@@ -1,4 +1,4 @@
-//! What holds of any tmux server at any moment.
+//! Checks the invariants that hold for any tmux server at any moment.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,18 +19,15 @@ enum Titles {
 
 /// What is wrong with the state that is at `at` in its file.
 pub fn faults_in(state: &Topology, at: &str) -> Vec<Fault> {
-    let mut inspection = Inspection::default();
+    let mut checker = StateChecker::default();
     if state.generation.is_empty() && !state.sessions.is_empty() {
-        inspection.add(
-            Rule::Parents,
-            at,
-            "there are sessions, but no generation".into(),
-        );
+        let message = "there are sessions, but no generation";
+        checker.add(Rule::Parents, at, message.into());
     }
     for (number, session) in state.sessions.iter().enumerate() {
-        inspection.session(session, &format!("{at}/sessions/{number}"));
+        checker.session(session, &format!("{at}/sessions/{number}"));
     }
-    inspection.faults
+    checker.faults
 }
 
 /// Whether `text` is one of tmux's ids with one of these first characters.
@@ -40,13 +37,13 @@ pub fn is_id(text: &str, sigils: &[char]) -> bool {
 }
 
 #[derive(Default)]
-struct Inspection<'a> {
+struct StateChecker<'a> {
     faults: Vec<Fault>,
     ids: BTreeSet<&'a str>,
     windows: BTreeMap<&'a str, &'a WindowNode>,
 }
 
-impl<'a> Inspection<'a> {
+impl<'a> StateChecker<'a> {
     fn add(&mut self, rule: Rule, at: &str, message: String) {
         self.faults.push(rule.broken(at, message));
     }
@@ -60,30 +57,24 @@ impl<'a> Inspection<'a> {
     }
 
     /// `members` are the index of each window or pane of `owner`, and whether it is active.
-    fn family(&mut self, owner: &str, kind: &str, members: &[(u32, bool)], at: &str) {
+    fn children(&mut self, owner: &str, kind: &str, members: &[(u32, bool)], at: &str) {
         let active = members.iter().filter(|(_, active)| *active).count();
         if members.is_empty() {
             self.add(Rule::Parents, at, format!("{owner} has no {kind}"));
         } else if active != 1 {
-            self.add(
-                Rule::Active,
-                at,
-                format!("{owner} has {active} active {kind}"),
-            );
+            let message = format!("{owner} has {active} active {kind}");
+            self.add(Rule::Active, at, message);
         }
         if BTreeSet::from_iter(members.iter().map(|(index, _)| index)).len() < members.len() {
-            self.add(
-                Rule::Ids,
-                at,
-                format!("two {kind} of {owner} have one index"),
-            );
+            let message = format!("two {kind} of {owner} have one index");
+            self.add(Rule::Ids, at, message);
         }
     }
 
     fn session(&mut self, session: &'a SessionNode, at: &str) {
         self.claim(&session.id, '$', at);
         let members = Vec::from_iter(session.windows.iter().map(|w| (w.index, w.active)));
-        self.family(&session.id, "windows", &members, at);
+        self.children(&session.id, "windows", &members, at);
         for (number, window) in session.windows.iter().enumerate() {
             let at = format!("{at}/windows/{number}");
             let shown = |w: &'a WindowNode| {
@@ -102,18 +93,18 @@ impl<'a> Inspection<'a> {
     fn window(&mut self, window: &'a WindowNode, at: &str) {
         self.claim(&window.id, '@', at);
         let members = Vec::from_iter(window.panes.iter().map(|p| (p.index, p.active)));
-        self.family(&window.id, "panes", &members, at);
+        self.children(&window.id, "panes", &members, at);
         for (number, pane) in window.panes.iter().enumerate() {
             self.claim(pane.id.as_str(), '%', &format!("{at}/panes/{number}"));
         }
-        if let Some(fault) = misfit(window).filter(|_| !window.panes.is_empty()) {
+        if let Some(fault) = layout_mismatch(window).filter(|_| !window.panes.is_empty()) {
             self.add(Rule::Layout, &format!("{at}/layout"), fault);
         }
     }
 }
 
-/// How a window's layout and its panes disagree.
-fn misfit(window: &WindowNode) -> Option<String> {
+/// Describes how a window's layout and its panes disagree, if they do.
+fn layout_mismatch(window: &WindowNode) -> Option<String> {
     let root: Cell = match window.layout.parse() {
         Ok(root) => root,
         Err(invalid) => return Some(format!("this is no layout: {invalid}")),
@@ -132,38 +123,32 @@ fn misfit(window: &WindowNode) -> Option<String> {
         let id = &window.id;
         return Some(format!("it names {in_layout}, but {id} has {in_window}"));
     }
-    let placed = panes
-        .iter()
-        .zip(&cells)
-        .map(|((_, pane), (_, cell))| (*pane, *cell));
-    // The panes that a zoom hides stay as they were, whatever happens to the titles meanwhile.
+    let pairs = panes.iter().zip(&cells);
+    let paired = pairs.map(|((_, pane), (_, cell))| (*pane, *cell));
+    // A zoomed pane is checked apart: hidden panes keep their size even if the titles change.
     let (mut zoomed, tiled): (Vec<_>, _) =
-        placed.partition(|(pane, _)| window.zoomed && pane.active);
+        paired.partition(|(pane, _)| window.zoomed && pane.active);
     zoomed.iter_mut().for_each(|(_, cell)| *cell = &root);
-    let (pane, room) = [zoomed, tiled]
-        .iter()
-        .find_map(|group| misplaced(group, &root))?;
+    let (pane, room) = misplaced(&zoomed, &root).or_else(|| misplaced(&tiled, &root))?;
     let [has, should] = [rectangle(pane), room].map(|(x, y, w, h)| format!("{w}x{h} at {x},{y}"));
-    Some(format!(
-        "it makes {} {should}, but the pane is {has}",
-        pane.id
-    ))
+    let id = &pane.id;
+    Some(format!("it makes {id} {should}, but the pane is {has}"))
 }
 
-/// A pane that is not in its cell, and where it should be, by the reading that fits the most.
+/// A pane that does not match its cell, and the rectangle that it should have. The position of
+/// titles is not recorded, so the one that fits the most panes is assumed.
 fn misplaced<'a>(
     panes: &[(&'a PaneNode, &Cell)],
     root: &Cell,
 ) -> Option<(&'a PaneNode, Rectangle)> {
-    let readings = [Titles::Off, Titles::Top, Titles::Bottom].map(|titles| {
-        let rooms = panes
-            .iter()
-            .map(|(pane, cell)| (*pane, room(cell, root, titles)));
+    let mismatches = [Titles::Off, Titles::Top, Titles::Bottom].map(|titles| {
+        let expected = |(pane, cell): &(&'a PaneNode, &Cell)| (*pane, room(cell, root, titles));
+        let rooms = panes.iter().map(expected);
         Vec::from_iter(rooms.filter(|(pane, room)| rectangle(pane) != *room))
     });
-    readings
-        .iter()
-        .min_by_key(|wrong| wrong.len())?
+    mismatches
+        .into_iter()
+        .min_by_key(Vec::len)?
         .first()
         .copied()
 }
@@ -173,7 +158,7 @@ fn rectangle(pane: &PaneNode) -> Rectangle {
     (pane.left.into(), pane.top.into(), width, height)
 }
 
-/// What a pane gets of its cell.
+/// The part of a cell that is left for its pane.
 fn room(cell: &Cell, root: &Cell, titles: Titles) -> Rectangle {
     let (left, top) = (cell.left.into(), cell.top.into());
     let (width, height) = (cell.width.into(), i64::from(cell.height));

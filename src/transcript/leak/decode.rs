@@ -1,4 +1,4 @@
-//! Undoing one layer of an encoding, wherever in a text it is used. Any input is taken.
+//! Decoders that each undo one encoding, wherever it occurs in a text. Any input is valid.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ pub const ALL: [(&str, Decoder); 6] = [
     ("hex", hex),
 ];
 
-/// Decoded noise is rarely readable for this long.
+/// Random bytes rarely decode to readable text of this length.
 const MIN_READABLE: usize = 8;
 
 /// Replaces each match of `pattern`, unless `decode` makes nothing of it.
@@ -71,23 +71,23 @@ fn entities(text: &str) -> String {
     })
 }
 
-/// Colours may start in the middle of a word, as grep's do, so each becomes a line break: a seam.
+/// Replaces each escape with a line break, which the search joins over. Colours may start in the
+/// middle of a word, as grep's do.
 fn without_controls(text: &str) -> String {
     static CONTROL: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\(B|[\x00\r]").ok());
     replaced(text, &CONTROL, |_| Some("\n".into()))
 }
 
-/// Either alphabet, wrapped or not, from wherever in a word it starts.
+/// Decodes either alphabet of base64, wrapped or not, from any offset in a word.
 fn base64(text: &str) -> String {
     let is_digit = |c: char| c.is_ascii_alphanumeric() || "+/-_".contains(c);
     decoded_runs(text, is_digit, 4, |run| {
         let run = run.replace('-', "+").replace('_', "/");
         // Zero bits fill the last group, whatever is left of it.
         let filler = &"AAA"[..run.len().next_multiple_of(4) - run.len()];
-        let mut bytes = STANDARD_NO_PAD
-            .decode(format!("{run}{filler}"))
-            .unwrap_or_default();
+        let decoded = STANDARD_NO_PAD.decode(format!("{run}{filler}"));
+        let mut bytes = decoded.unwrap_or_default();
         bytes.truncate(run.len() * 3 / 4);
         bytes
     })
@@ -95,18 +95,14 @@ fn base64(text: &str) -> String {
 
 /// As `xxd -p` and `od -An -tx1` print it.
 fn hex(text: &str) -> String {
-    decoded_runs(
-        &text.replace(' ', ""),
-        |c| c.is_ascii_hexdigit(),
-        2,
-        |run| {
-            let pair = |at| u8::from_str_radix(run.get(at..at + 2)?, 16).ok();
-            (0..run.len()).step_by(2).filter_map(pair).collect()
-        },
-    )
+    let is_digit = |c: char| c.is_ascii_hexdigit();
+    decoded_runs(&text.replace(' ', ""), is_digit, 2, |run| {
+        let pair = |at| u8::from_str_radix(run.get(at..at + 2)?, 16).ok();
+        (0..run.len()).step_by(2).filter_map(pair).collect()
+    })
 }
 
-/// What is readable in the runs of ASCII digits, each decoded from every offset within a group.
+/// Decodes each run of digits from every offset within a group, and returns the readable parts.
 fn decoded_runs(
     text: &str,
     is_digit: fn(char) -> bool,

@@ -1,5 +1,5 @@
-//! The leak guard: whether a document gives away its recorder's paths or names, in any disguise
-//! that a program might give them by accident.
+//! The leak guard: finds the recording user's paths and names in a document, in any encoding that a
+//! program might apply to them by accident.
 
 mod decode;
 mod secret;
@@ -44,7 +44,7 @@ impl Guard {
     }
 
     fn find(&self, document: &Value) -> Option<(String, Finding<'_>)> {
-        // Single strings go first, since they give the most exact place.
+        // Single strings are searched first, since they give the most exact pointer.
         let single = json::nodes(document, "").find_map(|node| {
             let found = match node.value {
                 Value::String(text) => self.in_text(text),
@@ -59,7 +59,7 @@ impl Guard {
         })
     }
 
-    /// Looks at `text` under every mixture of encodings.
+    /// Searches `text` under every combination of encodings.
     fn in_text(&self, text: &str) -> Option<Finding<'_>> {
         let mut pending = VecDeque::from([(text.to_owned(), Vec::new())]);
         let mut seen = HashSet::new();
@@ -78,17 +78,19 @@ impl Guard {
         None
     }
 
-    /// Looks at pieces as one text, in which a word may start or end with any of them.
+    /// Searches the pieces joined together. The edge of a piece counts as a word boundary.
     fn in_pieces<'t>(&self, pieces: impl Iterator<Item = &'t str>) -> Option<&Secret> {
-        let (mut joined, mut seams) = (String::new(), Vec::new());
+        let (mut joined, mut boundaries) = (String::new(), Vec::new());
         for piece in pieces {
-            seams.push(joined.len());
+            boundaries.push(joined.len());
             joined.push_str(&piece.to_lowercase());
         }
-        self.0.iter().find(|secret| secret.is_in(&joined, &seams))
+        self.0
+            .iter()
+            .find(|secret| secret.is_in(&joined, &boundaries))
     }
 
-    /// Looks for something that is spread over the strings of one array or object.
+    /// Searches for a secret that is split over the strings of one array or object.
     fn among_members(&self, value: &Value) -> Option<Finding<'_>> {
         // An array's strings are in order, and so are its objects' members of the same name.
         let mut series: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
@@ -120,10 +122,8 @@ impl Guard {
             let in_order = self.in_text(&pieces.join("\n"));
             in_order.or_else(|| value.is_object().then(shuffled)?)
         })?;
-        Some((
-            secret,
-            [&["split over several strings"], &layers[..]].concat(),
-        ))
+        let layers = [&["split over several strings"], &layers[..]].concat();
+        Some((secret, layers))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What must not be published, and what counts as showing it.
+//! The paths and names that must not be published, and what counts as an occurrence of one.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,12 +14,12 @@ const COMMON_NAMES: &str = "\
     run runner sandbox server service session shell staff status system task temp terminal test \
     tester text tmp tmux tool ubuntu unknown user vagrant vscode web window work worker workspace \
     workstation www www-data";
-/// Directories that every machine has, and the sandbox's own stand-in.
+/// Directories that every machine has, and the sandbox's placeholders.
 const COMMON_PATHS: &str = "/ /bin /dev /etc /home /mnt /opt /private/tmp /sandbox /sandbox/home \
     /sandbox/project /srv /tmp /usr /usr/bin /usr/local /var /var/tmp";
-/// A shorter name is in any text.
+/// A shorter name would occur by chance in any text.
 const MIN_NAME: usize = 3;
-/// Text of this length is no accident, even in the middle of a word.
+/// A secret of this length counts even in the middle of a word.
 const DISTINCTIVE: usize = 8;
 
 pub struct Secret {
@@ -44,7 +44,7 @@ impl Secret {
         (path.is_absolute() && !is_common).then_some(Self { kind, text })
     }
 
-    /// The caller's paths and names, the most telling first.
+    /// The caller's paths and names, the most specific first.
     pub fn of_caller(sandbox: &Path) -> Vec<Self> {
         let variable = |name| std::env::var(name).ok();
         let here = std::env::current_dir().unwrap_or_default();
@@ -58,8 +58,12 @@ impl Secret {
             ("your home directory", Some(home)),
         ];
         // A static binary cannot ask the name service itself.
-        let users = [printed("id", "-un"), variable("USER"), variable("LOGNAME")];
-        let hosts = [printed("uname", "-n"), variable("HOSTNAME")];
+        let users = [
+            output_of("id", "-un"),
+            variable("USER"),
+            variable("LOGNAME"),
+        ];
+        let hosts = [output_of("uname", "-n"), variable("HOSTNAME")];
         let random = sandbox.file_name().unwrap_or_default().to_string_lossy();
         let mut secrets = vec![Self::name("the sandbox's real path", &random)];
         secrets.extend(paths.map(|(kind, path)| Self::path(kind, &path?)));
@@ -73,23 +77,24 @@ impl Secret {
         secrets.into_iter().flatten().collect()
     }
 
-    /// Whether allowing `text` allows this: it is the same, or this is a part that it cannot be
-    /// shown without.
+    /// Whether `--allow TEXT` allows this secret, which it does if the secret occurs in `text`.
     pub fn is_covered_by(&self, text: &str) -> bool {
         self.is_in(&text.to_lowercase(), &[])
     }
 
-    /// Whether lowercase `text` shows it. `seams` are offsets, in order, that count as a word's edge.
-    pub fn is_in(&self, text: &str, seams: &[usize]) -> bool {
-        let is_seam = |offset| seams.binary_search(&offset).is_ok();
+    /// Whether the secret occurs in lowercase `text`. `boundaries` are sorted offsets that count as
+    /// the edge of a word.
+    pub fn is_in(&self, text: &str, boundaries: &[usize]) -> bool {
+        let is_boundary = |offset| boundaries.binary_search(&offset).is_ok();
         text.match_indices(&self.text).any(|(start, _)| {
             let end = start + self.text.len();
-            (is_seam(start) || self.may_follow(&text[..start]))
-                && (is_seam(end) || self.may_precede(&text[end..]))
+            (is_boundary(start) || self.may_follow(&text[..start]))
+                && (is_boundary(end) || self.may_precede(&text[end..]))
         })
     }
 
-    /// Whether the end of one piece, any whole ones, and the start of another make it up.
+    /// Whether the secret can be put together from the end of one piece, any number of whole
+    /// pieces, and the start of another.
     pub fn is_spelled_by(&self, pieces: &[String]) -> bool {
         let mut reached = Vec::new();
         for (cut, _) in self.text.char_indices().skip(1) {
@@ -120,10 +125,8 @@ impl Secret {
     }
 }
 
-fn printed(program: &str, flag: &str) -> Option<String> {
-    let output = Command::new(program)
-        .arg(flag)
-        .stdin(Stdio::null())
-        .output();
+fn output_of(program: &str, flag: &str) -> Option<String> {
+    let mut command = Command::new(program);
+    let output = command.arg(flag).stdin(Stdio::null()).output();
     String::from_utf8(output.ok()?.stdout).ok()
 }

@@ -12,40 +12,40 @@ use std::time::{Duration, Instant};
 use anyhow::Context as _;
 use serde_json::{Value, json};
 
-use super::patience::receive;
+use super::interrupt::receive;
 use super::sandbox::Sandbox;
 use crate::core::Context;
 use crate::model::{Error, Result, Span, quote};
 use crate::sys;
-use crate::text::one_line;
-use crate::transcript::abridged;
-use crate::transcript::format::Server;
+use crate::text::{abridged, one_line};
+use crate::transcript::format::ServerInfo;
 
-/// The latest with a handshake. A server may answer with an earlier one, whose tools work alike.
+/// The latest version with a handshake. A server may choose an earlier one; tool calls are the
+/// same.
 const PROTOCOL: &str = "2025-11-25";
 const MAX_MESSAGE: u64 = 64 << 20;
-/// A server that lists more pages than this is going round in circles.
+/// A server that lists more pages of tools than this is taken to be looping.
 const MAX_PAGES: usize = 1000;
-/// How long a server gets to leave by itself once its input has closed.
-const PARTING: Duration = Duration::from_secs(1);
+/// How long a server gets to exit by itself once its input has closed.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 const METHOD_NOT_FOUND: i32 = -32601;
 
-pub struct Client<'a> {
+pub struct McpClient<'a> {
     server: Child,
     /// Threads do the reading and writing, since a server may stop doing either.
     outgoing: Option<Sender<String>>,
     incoming: Receiver<Vec<u8>>,
     /// The server's standard error.
     log: PathBuf,
-    /// The last line of its output that was no message.
-    noise: String,
+    /// The last line of its output that was not a JSON-RPC message, for error messages.
+    stray_line: String,
     requests: u64,
     timeout: Span,
     context: &'a Context,
 }
 
-impl<'a> Client<'a> {
-    /// Starts the server that the shell command `command` is, or else our own.
+impl<'a> McpClient<'a> {
+    /// Starts the shell command `command` as the server, or else pairmux's own server.
     pub fn start(
         sandbox: &mut Sandbox,
         command: Option<&str>,
@@ -55,7 +55,10 @@ impl<'a> Client<'a> {
         let log = sandbox.root().join("server.log");
         let mut start = || -> io::Result<_> {
             let (program, arguments) = match command {
-                Some(line) => ("/bin/sh".into(), vec!["-c".into(), anchored(line)]),
+                Some(line) => (
+                    "/bin/sh".into(),
+                    vec!["-c".into(), with_absolute_paths(line)],
+                ),
                 None => {
                     let arguments = ["mcp", "serve", "--toolsets", "all"];
                     (sys::own_path()?, arguments.map(String::from).into())
@@ -81,20 +84,20 @@ impl<'a> Client<'a> {
             outgoing: Some(outgoing),
             incoming,
             log,
-            noise: String::new(),
+            stray_line: String::new(),
             requests: 0,
             timeout,
             context,
         })
     }
 
-    pub fn initialize(&mut self) -> Result<Server> {
+    pub fn initialize(&mut self) -> Result<ServerInfo> {
         let hello = json!({
             "protocolVersion": PROTOCOL,
             "capabilities": {},
             "clientInfo": {"name": "pairmux-transcript", "version": crate::VERSION},
         });
-        let mut result = self.demand("initialize", hello)?;
+        let mut result = self.require("initialize", hello)?;
         self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         Ok(serde_json::from_value(result["serverInfo"].take()).unwrap_or_default())
     }
@@ -103,7 +106,7 @@ impl<'a> Client<'a> {
     pub fn tools(&mut self) -> Result<BTreeMap<String, bool>> {
         let (mut tools, mut params) = (BTreeMap::new(), json!({}));
         for _ in 0..MAX_PAGES {
-            let page = self.demand("tools/list", params)?;
+            let page = self.require("tools/list", params)?;
             for tool in page["tools"].as_array().into_iter().flatten() {
                 let is_read = tool["annotations"]["readOnlyHint"] == true;
                 tools.extend(tool["name"].as_str().map(|name| (name.into(), is_read)));
@@ -116,22 +119,22 @@ impl<'a> Client<'a> {
         Err(self.failure("has a list of tools that never ends".into()))
     }
 
-    /// The result of step `number`. A refusal by the protocol counts as a failed call.
+    /// Makes the call of step `number`. A JSON-RPC error becomes a failed tool result.
     pub fn call(&mut self, tool: &str, arguments: Value, number: usize) -> Result<Value> {
         let params = json!({"name": tool, "arguments": arguments});
         let answer = self.request("tools/call", params, &format!("/steps/{number} ({tool})"))?;
-        Ok(answer.unwrap_or_else(
-            |refusal| json!({"content": [{"type": "text", "text": refusal}], "isError": true}),
-        ))
+        let failed = |text| json!({"content": [{"type": "text", "text": text}], "isError": true});
+        Ok(answer.unwrap_or_else(failed))
     }
 
     /// The result of a request that has to succeed.
-    fn demand(&mut self, method: &str, params: Value) -> Result<Value> {
+    fn require(&mut self, method: &str, params: Value) -> Result<Value> {
         let answer = self.request(method, params, method)?;
         answer.map_err(|refusal| self.failure(format!("refused {method} with {refusal}")))
     }
 
-    /// An object, or the server's reason for giving none. `what` names the request to the user.
+    /// Returns the result object, or the server's JSON-RPC error. `what` names the request in
+    /// messages.
     fn request(
         &mut self,
         method: &str,
@@ -139,7 +142,7 @@ impl<'a> Client<'a> {
         what: &str,
     ) -> Result<std::result::Result<Value, String>> {
         self.requests += 1;
-        let (id, deadline) = (self.requests, Some(self.timeout.deadline()));
+        let (id, deadline) = (self.requests, self.timeout.deadline());
         self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
         loop {
             let line =
@@ -153,12 +156,12 @@ impl<'a> Client<'a> {
                 return Err(self.failure(format!("answered {what} with more than 64 MiB")));
             }
             let Ok(mut message @ Value::Object(_)) = serde_json::from_slice(&line) else {
-                self.noise = String::from_utf8_lossy(&line).into();
+                self.stray_line = String::from_utf8_lossy(&line).into();
                 continue;
             };
             let error = &message["error"];
             if message["method"].is_string() {
-                self.decline(&message);
+                self.answer_server(&message);
             } else if error.is_object() && (message["id"] == id || message["id"].is_null()) {
                 let reason = error["message"].as_str().unwrap_or_default();
                 return Ok(Err(format!("error {}: {reason}", error["code"])));
@@ -170,8 +173,8 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Answers a request from the server. We have offered it nothing but to be pinged.
-    fn decline(&self, message: &Value) {
+    /// Answers a request from the server. We declare no capabilities, so only `ping` succeeds.
+    fn answer_server(&self, message: &Value) {
         let Some(id) = message.get("id") else { return };
         let error = json!({"code": METHOD_NOT_FOUND, "message": "a recording cannot answer that"});
         self.send(match message["method"] == "ping" {
@@ -182,7 +185,7 @@ impl<'a> Client<'a> {
 
     fn send(&self, message: Value) {
         if let Some(outgoing) = &self.outgoing {
-            // That the server has gone shows when its answer does not come.
+            // If the server has gone, the wait for its answer reports that.
             let _ = outgoing.send(format!("{message}\n"));
         }
     }
@@ -190,9 +193,9 @@ impl<'a> Client<'a> {
     fn failure(&self, fault: String) -> Error {
         let log = fs::read(&self.log).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
-        let said = Vec::from_iter(log.lines().chain(self.noise.lines()));
+        let printed = Vec::from_iter(log.lines().chain(self.stray_line.lines()));
         let mut message = format!("the server {fault}");
-        for line in &said[said.len().saturating_sub(10)..] {
+        for line in &printed[printed.len().saturating_sub(10)..] {
             message.push_str(&format!("\n  {}", one_line(&abridged(line, 300))));
         }
         Error::bad_args(message).with_hint(
@@ -202,10 +205,10 @@ impl<'a> Client<'a> {
     }
 }
 
-impl Drop for Client<'_> {
+impl Drop for McpClient<'_> {
     fn drop(&mut self) {
         self.outgoing = None;
-        let deadline = Instant::now() + PARTING;
+        let deadline = Instant::now() + EXIT_TIMEOUT;
         let left = || deadline.checked_duration_since(Instant::now());
         while left().is_some_and(|left| self.incoming.recv_timeout(left).is_ok()) {}
         let _ = self.server.kill();
@@ -213,7 +216,7 @@ impl Drop for Client<'_> {
     }
 }
 
-/// The lines of `input`, each cut just past the limit.
+/// The lines of `input`. One that is longer than [`MAX_MESSAGE`] is cut one byte past it.
 fn lines(input: impl Read) -> impl Iterator<Item = Vec<u8>> {
     let mut input = BufReader::new(input);
     std::iter::from_fn(move || {
@@ -222,9 +225,9 @@ fn lines(input: impl Read) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
-/// A shell command with the full path for each bare word that names a file here, as in
-/// `node build/index.js`, since the command will start somewhere else.
-fn anchored(command: &str) -> String {
+/// Makes each unquoted word absolute that names an existing file, as in `node build/index.js`,
+/// because the command will start in the sandbox.
+fn with_absolute_paths(command: &str) -> String {
     let mut open_quote = None;
     let words = command.split(' ').map(|word| {
         let is_bare = open_quote.is_none() && quote(word) == word;

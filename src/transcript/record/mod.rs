@@ -1,12 +1,12 @@
-//! `transcript record`: a scenario's calls, made in a sandbox, with the settled state after each.
+//! `transcript record`: makes a scenario's calls in a sandbox, and records tmux's state after each.
 
 mod client;
-mod patience;
+mod interrupt;
+mod placeholder;
 mod sandbox;
 mod settle;
-mod stand_in;
 
-pub use patience::interruptibly;
+pub use interrupt::interruptibly;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,22 +14,24 @@ use std::time::Duration;
 use anyhow::Context as _;
 use serde_json::{Value, json};
 
-use self::client::Client;
-use self::patience::pause;
+use self::client::McpClient;
+use self::interrupt::pause;
+use self::placeholder::Placeholders;
 use self::sandbox::Sandbox;
-use self::stand_in::StandIns;
-use super::file::{Destination, Readers};
-use super::format::{Step, Transcript};
+use super::check;
+use super::file::Destination;
+use super::format::{RecordedStep, Transcript};
 use super::leak::Guard;
 use super::scenario::Scenario;
-use super::{abridged, check};
 use crate::core::Context;
 use crate::model::{Error, ErrorKind, Result, Span};
+use crate::text::abridged;
 use crate::transcript::Fault;
 
 /// How often a scenario is tried, each time in a new sandbox, if tmux does not settle.
 const ATTEMPTS: usize = 3;
-/// Twice what `run` waits, so that a call that gives up by itself is heard.
+/// Twice the default timeout of `run`, so that a call which times out by itself still gets to
+/// reply.
 const CALL_TIMEOUT: Span = Span::seconds(120);
 
 /// How a scenario's calls are made.
@@ -40,7 +42,7 @@ pub struct ScenarioRunner {
     pub timeout: Option<Span>,
 }
 
-/// What became of a recording.
+/// The result of recording a scenario.
 pub struct RecordResult {
     pub steps: usize,
     pub has_images: bool,
@@ -66,7 +68,7 @@ impl ScenarioRunner {
         let faults = check::faults(&transcript);
         if faults.is_empty() {
             let text = serde_json::to_string_pretty(&transcript).context("cannot write JSON")?;
-            destination.write((text + "\n").as_bytes(), Readers::Anyone)?;
+            destination.write((text + "\n").as_bytes())?;
         }
         let mut parts = transcript.steps.iter().flat_map(|step| &step.content);
         Ok(RecordResult {
@@ -77,28 +79,28 @@ impl ScenarioRunner {
     }
 }
 
-/// How one attempt ended, short of an error.
+/// How one attempt ended, if not with an error.
 enum Attempt {
     Recorded(Box<Transcript>),
-    /// When, and what kept changing.
+    /// Says when tmux did not settle, and what kept changing.
     Unsettled(String),
 }
 
 impl ScenarioRunner {
-    /// The transcript, and the path that its sandbox had.
+    /// Returns the transcript, and the path that its sandbox had.
     pub fn record(&self, scenario: &Scenario, context: &Context) -> Result<(Transcript, PathBuf)> {
-        let mut trouble = String::new();
+        let mut unsettled = String::new();
         for _ in 0..ATTEMPTS {
             let mut sandbox = Sandbox::create()?;
             let attempt = self.attempt(scenario, &mut sandbox, context);
-            // A signal to our group also ends any tmux client, whose failure is then no news.
+            // A signal to our process group also ends any tmux client. Report the signal, not that.
             pause(context, Duration::ZERO)?;
             match attempt? {
                 Attempt::Recorded(transcript) => return Ok((*transcript, sandbox.root().into())),
-                Attempt::Unsettled(what) => trouble = what,
+                Attempt::Unsettled(what) => unsettled = what,
             }
         }
-        let message = format!("in {ATTEMPTS} attempts, tmux did not settle {trouble}");
+        let message = format!("in {ATTEMPTS} attempts, tmux did not settle {unsettled}");
         Err(Error::new(ErrorKind::Tmux, message)
             .with_hint("have the step wait for its program, or leave it at rest"))
     }
@@ -111,7 +113,7 @@ impl ScenarioRunner {
     ) -> Result<Attempt> {
         let tmux_version = sandbox.tmux_version()?;
         let timeout = self.timeout.unwrap_or(CALL_TIMEOUT);
-        let mut client = Client::start(sandbox, self.server.as_deref(), timeout, context)?;
+        let mut client = McpClient::start(sandbox, self.server.as_deref(), timeout, context)?;
         let (server, tools) = (client.initialize()?, client.tools()?);
         let mut calls = scenario.steps.iter().enumerate();
         if let Some((number, call)) = calls.find(|(_, call)| !tools.contains_key(&call.tool)) {
@@ -121,9 +123,9 @@ impl ScenarioRunner {
                 .fault(&format!("/steps/{number}/tool"), fault)
                 .with_hint(format!("its tools are: {names}")));
         }
-        let mut stand_ins = StandIns::new(sandbox.aliases());
+        let mut placeholders = Placeholders::new(sandbox.aliases());
         let before = match settle::settled(sandbox, context)? {
-            Ok(state) => stand_ins.state(&state)?,
+            Ok(state) => placeholders.state(&state)?,
             Err(what) => return Ok(Attempt::Unsettled(format!("at the start: {what}"))),
         };
         let mut transcript = Transcript::new(server, tmux_version, before);
@@ -131,31 +133,31 @@ impl ScenarioRunner {
         let mut so_far = json!(transcript);
         for (number, call) in scenario.steps.iter().enumerate() {
             let arguments = scenario.arguments(number, &so_far)?;
-            let result = client.call(&call.tool, stand_ins.live(&arguments), number)?;
+            let result = client.call(&call.tool, placeholders.live(&arguments), number)?;
             let state = match settle::settled(sandbox, context)? {
                 Ok(state) => state,
                 Err(what) => {
                     return Ok(Attempt::Unsettled(format!("after /steps/{number}: {what}")));
                 }
             };
-            let step = Step {
+            let step = RecordedStep {
                 tool: call.tool.clone(),
                 caption: call.caption.clone(),
                 read_only: tools.get(&call.tool) == Some(&true),
                 template: (arguments != call.arguments).then(|| call.arguments.clone()),
                 arguments,
                 expect: call.expect.clone(),
-                tmux: stand_ins.state(&state)?,
-                ..Step::default()
+                tmux: placeholders.state(&state)?,
+                ..RecordedStep::default()
             }
-            .with_result(stand_ins.result(&result));
+            .with_result(placeholders.result(&result));
             let has_failed =
                 step.is_error && call.expect.as_ref().is_none_or(|e| e.error.is_none());
             if let Value::Array(steps) = &mut so_far["steps"] {
                 steps.push(json!(step));
             }
             transcript.steps.push(step);
-            // What follows would only hide the cause, which the checks report.
+            // Later steps would fail too and hide the cause, which the checks report.
             if has_failed {
                 break;
             }

@@ -1,6 +1,6 @@
-//! A home, a directory and a tmux of a recording's own, which are gone however it ends.
+//! A private home, working directory and tmux server for a recording, removed however it ends.
 //!
-//! It keeps a scenario from the user's tmux and settings. It confines nothing.
+//! It isolates a scenario from the user's tmux and settings, but is not a security boundary.
 
 use std::fs;
 use std::os::unix::fs::FileTypeExt;
@@ -17,10 +17,10 @@ use crate::model::{Error, ErrorKind, Hints, Result, Socket, hex};
 use crate::sys::{self, Process, private_dir};
 use crate::tmux::Tmux;
 
-/// What stands for the sandbox's directory in scenarios and transcripts.
+/// The placeholder for the sandbox's directory in scenarios and transcripts.
 const ROOT: &str = "/sandbox";
 const STATE: &str = "home/.local/state/pairmux";
-/// Until it is given one, a pane's title is the host's name.
+/// Sets a title, because a pane's default title is the host's name.
 const START_UP: &str = "PS1='$ '\nprintf '\\033]2;sandbox\\007'\n";
 /// With a fixed date, a commit has the same hash in every run.
 const COMMIT_DATE: &str = "2020-01-01T00:00:00Z";
@@ -37,19 +37,19 @@ const FILES: [(&str, &str); 4] = [
         "[user]\nname = sandbox\nemail = sandbox@example.invalid\n[init]\ndefaultBranch = main\n",
     ),
 ];
-/// Runs once its input closes, which it also does if we are killed outright. Dying programs may
-/// still be writing, and may have left directories read-only.
-const JANITOR: &str = r#"PATH=$PATH:/usr/bin:/bin
+/// A script that removes the sandbox once its input closes, which also happens if we get SIGKILL.
+/// It retries, since dying programs may still be writing, and may have left directories read-only.
+const CLEANUP_SCRIPT: &str = r#"PATH=$PATH:/usr/bin:/bin
 read -r _
 for socket in "$1"/tmux/tmux-*/*; do
     [ -L "$socket" ] || [ -L "${socket%/*}" ] || [ -L "$1/tmux" ] || tmux -S "$socket" kill-server
 done
 for _ in 1 2 3 4 5; do rm -rf "$1" && exit; chmod -R u+rwx "$1"; sleep 1; done"#;
-const JANITOR_TIMEOUT: Duration = Duration::from_secs(10);
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Sandbox {
     root: PathBuf,
-    janitor: Child,
+    cleanup: Child,
     /// The leaders of the sessions that were started in it: servers and panes.
     leaders: Vec<Process>,
 }
@@ -64,8 +64,8 @@ impl Sandbox {
         std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700)
             .create(&root)
             .with_context(|| format!("cannot create {}", root.display()))?;
-        let janitor = sys::detach(&mut Command::new("/bin/sh"))
-            .args(["-c", JANITOR, "janitor"])
+        let cleanup = sys::detach(&mut Command::new("/bin/sh"))
+            .args(["-c", CLEANUP_SCRIPT, "cleanup"])
             .arg(&root)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
@@ -73,7 +73,7 @@ impl Sandbox {
             .spawn()
             .inspect_err(|_| drop(fs::remove_dir(&root)));
         let sandbox = Self {
-            janitor: janitor.context("cannot start /bin/sh")?,
+            cleanup: cleanup.context("cannot start /bin/sh")?,
             root,
             leaders: Vec::new(),
         };
@@ -90,14 +90,12 @@ impl Sandbox {
         &self.root
     }
 
-    /// The paths that are this sandbox's alone, each with its stand-in, the longest first.
+    /// The paths that differ between sandboxes, each with its placeholder, the longest first.
     pub fn aliases(&self) -> Vec<(String, String)> {
         let journals = self.endpoint(Socket::default()).store;
+        let placeholder = format!("{ROOT}/{STATE}/.sockets/pairmux");
         vec![
-            (
-                journals.dir().display().to_string(),
-                format!("{ROOT}/{STATE}/.sockets/pairmux"),
-            ),
+            (journals.dir().display().to_string(), placeholder),
             (self.root.display().to_string(), ROOT.into()),
         ]
     }
@@ -105,7 +103,7 @@ impl Sandbox {
     /// `program` in the sandbox, with nothing of the caller's environment but `PATH`.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        let places = [
+        let paths = [
             ("HOME", "home"),
             ("ENV", "home/.shrc"),
             ("PWD", "project"),
@@ -115,7 +113,7 @@ impl Sandbox {
         sys::detach(&mut command)
             .current_dir(self.root.join("project"))
             .env_clear()
-            .envs(places.map(|(name, place)| (name, self.root.join(place))))
+            .envs(paths.map(|(name, path)| (name, self.root.join(path))))
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .envs([
                 ("GIT_AUTHOR_DATE", COMMIT_DATE),
@@ -132,7 +130,7 @@ impl Sandbox {
         command
     }
 
-    /// Has the sessions that `pids` lead end with the sandbox.
+    /// Records `pids` as session leaders, whose sessions are killed with the sandbox.
     pub fn adopt(&mut self, pids: &[i32]) {
         self.forget_ended();
         for &pid in pids {
@@ -142,13 +140,13 @@ impl Sandbox {
         }
     }
 
-    /// The number of a session that has emptied may be given to a stranger.
+    /// Forgets empty sessions, since the kernel may reuse their ids for unrelated processes.
     fn forget_ended(&mut self) {
-        self.leaders
-            .retain(|leader| match sys::process(leader.pid) {
-                Some(now) => now.started == leader.started,
-                None => !sys::session(leader.pid).is_empty(),
-            });
+        let is_alive = |leader: &Process| match sys::process(leader.pid) {
+            Some(now) => now.started == leader.started,
+            None => !sys::session(leader.pid).is_empty(),
+        };
+        self.leaders.retain(is_alive);
     }
 
     fn endpoint(&self, socket: Socket) -> Endpoint {
@@ -160,7 +158,7 @@ impl Sandbox {
         Ok(self.endpoint(Socket::default()).tmux.version()?)
     }
 
-    /// The tmux server that runs in it, under whatever name, if one does.
+    /// The tmux server that is running in the sandbox, if any, whatever its socket's name.
     pub fn server(&self) -> Result<Option<Context>> {
         let refusal = |fault: String| {
             Error::new(ErrorKind::Tmux, fault)
@@ -203,7 +201,7 @@ impl Drop for Sandbox {
         for member in self.leaders.iter().flat_map(|each| sys::session(each.pid)) {
             let _ = kill(Pid::from_raw(member.pid), Signal::SIGKILL);
         }
-        drop(self.janitor.stdin.take());
-        let _ = sys::wait_for_exit(&mut self.janitor, Instant::now() + JANITOR_TIMEOUT, || true);
+        drop(self.cleanup.stdin.take());
+        let _ = sys::wait_for_exit(&mut self.cleanup, Instant::now() + CLEANUP_TIMEOUT, || true);
     }
 }

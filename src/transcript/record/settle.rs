@@ -1,15 +1,15 @@
-//! Reading the sandbox's tmux until it has come to rest.
+//! Polls the sandbox's tmux until its state stops changing.
 
 use std::time::{Duration, Instant};
 
-use super::patience::{aside, pause, receive};
+use super::interrupt::{pause, receive, spawn};
 use super::sandbox::Sandbox;
 use crate::core::Context;
 use crate::core::topology::Topology;
 use crate::model::{Error, ErrorKind, Result};
 use crate::sys;
 use crate::tmux::{PaneInfo, Script, Tmux, unless_gone};
-use crate::transcript::format::{storable, timeless};
+use crate::transcript::format::{storable, without_times};
 
 /// A server may answer before tmux has acted, so two reads that agree must be well apart.
 const GAP: Duration = Duration::from_millis(250);
@@ -17,15 +17,15 @@ const TIMEOUT: Duration = Duration::from_secs(8);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-struct Reading {
+struct TmuxSample {
     state: Topology,
     /// The server's process and those of its panes.
     pids: Vec<i32>,
-    /// What is known to be about to change.
+    /// Describes a change that is known to be coming.
     pending: Option<String>,
 }
 
-/// The state once two reads agree and nothing is on its way, or else what kept changing.
+/// Returns the state once two reads agree and no change is pending, or else what kept changing.
 pub fn settled(
     sandbox: &mut Sandbox,
     context: &Context,
@@ -35,7 +35,7 @@ pub fn settled(
     loop {
         pause(context, GAP)?;
         let now = read(sandbox, context)?;
-        let agrees = timeless(&earlier.state) == timeless(&now.state);
+        let agrees = without_times(&earlier.state) == without_times(&now.state);
         match &now.pending {
             None if agrees => return Ok(Ok(now.state)),
             _ if began.elapsed() < TIMEOUT => earlier = now,
@@ -45,14 +45,14 @@ pub fn settled(
     }
 }
 
-/// One look, unless tmux hangs.
-fn read(sandbox: &mut Sandbox, context: &Context) -> Result<Reading> {
+/// Reads the state once, with a timeout in case tmux hangs.
+fn read(sandbox: &mut Sandbox, context: &Context) -> Result<TmuxSample> {
     let Some(server) = sandbox.server()? else {
         sandbox.adopt(&[]);
-        return Ok(Reading::default());
+        return Ok(TmuxSample::default());
     };
-    let (looking, deadline) = (aside(move || look(&server))?, Instant::now() + READ_TIMEOUT);
-    let reading = receive(&looking, Some(deadline), context)?.map_err(|_| {
+    let sampling = spawn(move || sample(&server))?;
+    let reading = receive(&sampling, Instant::now() + READ_TIMEOUT, context)?.map_err(|_| {
         let message = format!("the sandbox's tmux gave no answer in {READ_TIMEOUT:?}");
         Error::new(ErrorKind::Tmux, message)
             .with_hint("see that no step stops it, and record again")
@@ -61,26 +61,26 @@ fn read(sandbox: &mut Sandbox, context: &Context) -> Result<Reading> {
     Ok(reading)
 }
 
-fn look(server: &Context) -> Result<Reading> {
+fn sample(server: &Context) -> Result<TmuxSample> {
     let tmux = &server.endpoint.tmux;
-    let survey = tmux.snapshot(&[])?;
-    let pid = survey.generation.split('-').next();
+    let snapshot = tmux.snapshot(&[])?;
+    let pid = snapshot.generation.split('-').next();
     let Some(pid) = pid.and_then(|pid| pid.parse().ok()) else {
-        return Ok(Reading::default());
+        return Ok(TmuxSample::default());
     };
     // Until it has started its program, a pane's process is a copy of the server.
-    let is_starting = |place: &&PaneInfo| {
-        place.command.starts_with("tmux") && sys::arguments(place.pid) == sys::arguments(pid)
+    let is_starting = |info: &&PaneInfo| {
+        info.command.starts_with("tmux") && sys::arguments(info.pid) == sys::arguments(pid)
     };
-    let live = survey.distinct_panes(|place| !place.dead);
+    let live = snapshot.distinct_panes(|info| !info.dead);
     let pending = match live.iter().copied().find(is_starting) {
-        Some(place) => Some(format!("{} did not start its program", place.pane)),
+        Some(info) => Some(format!("{} did not start its program", info.pane)),
         None => unless_gone(misnamed_window(tmux))?
             .map(|window| format!("{window} did not take the name of its program")),
     };
-    Ok(Reading {
-        state: storable(Topology::of(server, &survey)?),
-        pids: live.iter().map(|place| place.pid).chain([pid]).collect(),
+    Ok(TmuxSample {
+        state: storable(Topology::of(server, &snapshot)?),
+        pids: live.iter().map(|info| info.pid).chain([pid]).collect(),
         pending,
     })
 }
@@ -90,7 +90,7 @@ fn misnamed_window(tmux: &Tmux) -> crate::tmux::Result<Option<String>> {
     let Some(window) = tmux.window_due_for_rename()? else {
         return Ok(None);
     };
-    // After a silent change of program, tmux looks again only when this option is set.
+    // If the program changed without output, tmux checks the name again only when this is set.
     let option = ["-gw", "automatic-rename"];
     let value = tmux.run(&Script::of(["show-options", "-v"]).args(option))?;
     tmux.run(&Script::of(["set-option"]).args(option).args([value.trim()]))?;

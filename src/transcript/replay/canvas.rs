@@ -1,74 +1,61 @@
-//! A window in box-drawing characters, small enough for a terminal.
+//! Draws a window in box-drawing characters, scaled down to fit a terminal.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use unicode_width::UnicodeWidthChar;
+use unicode_width::UnicodeWidthStr;
 
 use super::frames::{PaneView, WindowView};
-use super::screens::Line;
+use super::screens::PaneLine;
 use crate::status::PaneStatus;
+use crate::text::picture::{Clusters, Picture, Tile, WindowFrame};
+use crate::text::wrap;
 
-/// The distance between the outer borders, unless there are too many panes for it.
+/// The columns and rows between the outer borders, unless there are too many panes for that.
 const EXTENT: (i64, i64) = (75, 8);
 /// The least distance between two borders: room for an id, and for a title row.
-const LEAST: (i64, i64) = (7, 2);
+const MIN_PANE: (i64, i64) = (7, 2);
 /// A window whose panes need more than this is listed and not drawn.
-const MOST: (usize, usize) = (200, 100);
-
-const UP: u8 = 1;
-const DOWN: u8 = 2;
-const LEFT: u8 = 4;
-const RIGHT: u8 = 8;
-/// By the directions in which a border leaves a cell.
-const BORDERS: [char; 16] = [
-    ' ', '│', '│', '│', '─', '┘', '┐', '┤', '─', '└', '┌', '├', '─', '┴', '┬', '┼',
-];
-
-#[derive(Clone, Default)]
-struct Spot {
-    borders: u8,
-    /// Empty for the second half of a wide character.
-    text: Option<String>,
-}
+const MAX_WINDOW: (usize, usize) = (200, 100);
 
 /// The rows of the picture. Floating panes are listed below it.
-pub fn draw(window: &WindowView<'_>, screens: &BTreeMap<&str, &[Line]>) -> Vec<String> {
+pub fn draw(window: &WindowView<'_>, screens: &BTreeMap<&str, &[PaneLine]>) -> Vec<String> {
     let (mut listed, tiled): (Vec<_>, Vec<_>) = window.panes.iter().partition(|p| p.floating);
     let spans = |pane: &PaneView<'_>| {
         let span = |start, length| [i64::from(start), i64::from(start) + i64::from(length) + 1];
         (span(pane.left, pane.width), span(pane.top, pane.height))
     };
-    let columns = scale(tiled.iter().flat_map(|p| spans(p).0), EXTENT.0, LEAST.0);
-    let rows = scale(tiled.iter().flat_map(|p| spans(p).1), EXTENT.1, LEAST.1);
+    let columns = scale(tiled.iter().flat_map(|p| spans(p).0), EXTENT.0, MIN_PANE.0);
+    let rows = scale(tiled.iter().flat_map(|p| spans(p).1), EXTENT.1, MIN_PANE.1);
     let size = |edges: &BTreeMap<i64, usize>| edges.values().last().map_or(0, |last| last + 1);
-    let mut grid = Vec::new();
-    if size(&columns) > MOST.0 || size(&rows) > MOST.1 {
+    let frame = WindowFrame {
+        width: size(&columns),
+        height: size(&rows),
+        ..WindowFrame::default()
+    };
+    let mut picture = Picture::default();
+    if frame.width > MAX_WINDOW.0 || frame.height > MAX_WINDOW.1 {
         listed.extend(tiled);
     } else {
-        grid = vec![vec![Spot::default(); size(&columns)]; size(&rows)];
-        for pane in tiled {
+        let tiles = Vec::from_iter(tiled.iter().map(|pane| {
             let (across, down) = spans(pane);
-            let (across, down) = (across.map(|x| columns[&x]), down.map(|y| rows[&y]));
             let lines = screens.get(pane.id).copied().unwrap_or_default();
-            frame(&mut grid, across, down);
-            fill(&mut grid, across, down, pane, lines);
+            tile(across.map(|x| columns[&x]), down.map(|y| rows[&y]), lines)
+        }));
+        picture = frame.compose(&tiles);
+        for (pane, tile) in tiled.iter().zip(&tiles) {
+            let title = fit(&format!(" {} ", title(pane)), tile.picture.width());
+            let title = Picture::parse(title.as_bytes(), title.width(), 1, Clusters::Marks);
+            picture.paste(&title, tile.left, tile.top - 1);
         }
     }
-    let shown = |spot: Spot| {
-        let border = || BORDERS[usize::from(spot.borders)].into();
-        spot.text.unwrap_or_else(border)
-    };
-    let picture = grid
-        .into_iter()
-        .map(|row| row.into_iter().map(shown).collect());
     let listed = listed.into_iter().map(|pane| {
         let floating = if pane.floating { "floating " } else { "" };
         format!("{}, {floating}at {},{}", title(pane), pane.left, pane.top)
     });
-    picture.chain(listed).collect()
+    picture.lines().chain(listed).collect()
 }
 
-/// Where each edge is drawn: in proportion, but never so close to the last that a pane is lost.
+/// Maps each edge to where it is drawn: in proportion, but at least `least` after the previous one.
 fn scale(edges: impl Iterator<Item = i64>, extent: i64, least: i64) -> BTreeMap<i64, usize> {
     let edges = BTreeSet::from_iter(edges);
     let (Some(&first), Some(&last)) = (edges.first(), edges.last()) else {
@@ -76,22 +63,11 @@ fn scale(edges: impl Iterator<Item = i64>, extent: i64, least: i64) -> BTreeMap<
     };
     let (length, mut next) = ((last - first).max(1), 0);
     let placed = edges.iter().map(|&edge| {
-        let place = (((edge - first) * extent + length / 2) / length).max(next);
-        next = place + least;
-        (edge, place as usize)
+        let position = (((edge - first) * extent + length / 2) / length).max(next);
+        next = position + least;
+        (edge, position as usize)
     });
     placed.collect()
-}
-
-fn frame(grid: &mut [Vec<Spot>], [left, right]: [usize; 2], [top, bottom]: [usize; 2]) {
-    for (x, y) in (left..right).flat_map(|x| [(x, top), (x, bottom)]) {
-        grid[y][x].borders |= RIGHT;
-        grid[y][x + 1].borders |= LEFT;
-    }
-    for (x, y) in (top..bottom).flat_map(|y| [(left, y), (right, y)]) {
-        grid[y][x].borders |= DOWN;
-        grid[y + 1][x].borders |= UP;
-    }
 }
 
 fn title(pane: &PaneView<'_>) -> String {
@@ -103,52 +79,31 @@ fn title(pane: &PaneView<'_>) -> String {
     }
 }
 
-/// The pane's title on its top border, and its last lines inside.
-fn fill(
-    grid: &mut [Vec<Spot>],
-    [left, right]: [usize; 2],
-    [top, bottom]: [usize; 2],
-    pane: &PaneView<'_>,
-    lines: &[Line],
-) {
-    print(
-        &mut grid[top][left + 1..right],
-        &format!(" {} ", title(pane)),
-    );
-    let last = &lines[lines.len().saturating_sub(bottom - top - 1)..];
-    for (row, line) in grid[top + 1..].iter_mut().zip(last) {
-        print(&mut row[left + 2..right], &line.text.replace('\t', "  "));
+/// The last of a pane's `lines`, between the borders at these columns and rows.
+fn tile([left, right]: [usize; 2], [top, bottom]: [usize; 2], lines: &[PaneLine]) -> Tile {
+    let (width, height) = (right - left - 1, bottom - top - 1);
+    let last = lines[lines.len().saturating_sub(height)..].iter();
+    let row = |line: &PaneLine| fit(&format!(" {}", line.text.replace('\t', "  ")), width) + "\n";
+    let text = String::from_iter(last.map(row));
+    Tile {
+        picture: Picture::parse(text.as_bytes(), width, height, Clusters::Marks),
+        left: left as isize + 1,
+        top: top as isize + 1,
+        ..Tile::default()
     }
 }
 
-/// As much of `text` as fits, with a mark if that is not all.
-fn print(row: &mut [Spot], text: &str) {
-    let widths = text.chars().filter_map(|c| Some((c, c.width()?.min(2))));
-    let is_cut = widths.clone().map(|(_, width)| width).sum::<usize>() > row.len();
-    let (room, mut at, mut last) = (row.len() - usize::from(is_cut), 0, 0);
-    for (character, width) in widths {
-        if at + width > room {
-            row[at].text = Some("…".into());
-            return;
-        }
-        if width > 0 {
-            last = at;
-        }
-        for spot in &mut row[at..at + width] {
-            spot.text = Some(String::new());
-        }
-        row[last]
-            .text
-            .iter_mut()
-            .for_each(|text| text.push(character));
-        at += width;
+/// As much of `text` as fits in `width` columns, with an ellipsis if that is not all of it.
+fn fit(text: &str, width: usize) -> String {
+    match wrap(text, width).len() {
+        1 => text.into(),
+        _ => format!("{}…", &text[..wrap(text, width - 1)[0].end]),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use unicode_width::UnicodeWidthStr;
 
     use super::*;
 
@@ -189,7 +144,7 @@ mod tests {
             widths in prop::collection::vec(1..300_u32, 1..12),
             text in "[a-z日本\u{301}\t ]{0,90}",
         ) {
-            let lines = [Line { text, typed: false }];
+            let lines = [PaneLine { text, typed: false }];
             let rows = draw(&stack(&widths), &BTreeMap::from([("%1", &lines[..])]));
             prop_assert_eq!(rows[0].matches("%1").count(), widths.len());
             prop_assert_eq!(rows[1].matches('│').count(), widths.len() + 1);

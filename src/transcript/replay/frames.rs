@@ -1,45 +1,45 @@
-//! What there is to show of each moment, for the text and the page alike.
+//! The frames of a replay, which both the text and the HTML page are drawn from.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::screens::{Line, Screens, plain};
+use super::screens::{PaneLine, Screens, plain};
 use crate::core::topology::{Topology, WindowNode};
 use crate::status::PaneStatus;
 use crate::text::one_line;
 use crate::tmux::layout::{Cell, Content};
 use crate::transcript::check::{Fault, faults_in};
-use crate::transcript::format::{Step, Transcript, timeless};
+use crate::transcript::format::{RecordedStep, Transcript, without_times};
 
 /// Frame 0 is the state before the first call, and frame `n` follows call `n`.
 #[derive(Serialize)]
-pub struct Frame<'a> {
-    pub call: Option<Call<'a>>,
-    /// Nothing is drawn of a state that cannot be true.
+pub struct ReplayFrame<'a> {
+    pub call: Option<CallView<'a>>,
+    /// `None` if the recorded state is inconsistent.
     pub sessions: Option<Vec<SessionView<'a>>>,
     /// The call left tmux as it was, and put nothing new in a pane.
     pub unchanged: bool,
     /// The panes whose text has changed, with all of it.
-    pub screens: BTreeMap<String, Vec<Line>>,
+    pub screens: BTreeMap<String, Vec<PaneLine>>,
     /// The pane that the call was about.
     pub subject: Option<String>,
     pub faults: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Call<'a> {
+pub struct CallView<'a> {
     pub tool: &'a str,
     pub caption: &'a str,
     pub read_only: bool,
     pub is_error: bool,
     pub arguments: Vec<(&'a str, String)>,
-    /// The gist of the result, such as `done` and `exit 0`.
+    /// A summary of the result, such as `done` and `exit 0`.
     pub outcome: Vec<String>,
     /// Its output, or its error.
     pub output: String,
-    /// All of it.
+    /// The whole result.
     pub result: String,
     /// As `data:` URLs.
     pub images: Vec<String>,
@@ -61,7 +61,7 @@ pub struct WindowView<'a> {
     pub zoomed: bool,
     pub width: u32,
     pub height: u32,
-    /// Those that can be seen.
+    /// The panes that no zoom hides.
     pub panes: Vec<PaneView<'a>>,
 }
 
@@ -80,14 +80,14 @@ pub struct PaneView<'a> {
     pub height: u32,
 }
 
-pub fn of<'a>(transcript: &'a Transcript, faults: &[Fault]) -> Vec<Frame<'a>> {
+pub fn of<'a>(transcript: &'a Transcript, faults: &[Fault]) -> Vec<ReplayFrame<'a>> {
     let mut faults_of = BTreeMap::<usize, Vec<String>>::new();
     for fault in faults {
         let step = fault.at.split('/').nth(2).and_then(|n| n.parse().ok());
         let frame = step.map_or(0, |step: usize| step + 1);
         faults_of.entry(frame).or_default().push(fault.to_string());
     }
-    let mut frames = vec![Frame {
+    let mut frames = vec![ReplayFrame {
         call: None,
         sessions: sessions(&transcript.tmux_before),
         unchanged: false,
@@ -100,10 +100,10 @@ pub fn of<'a>(transcript: &'a Transcript, faults: &[Fault]) -> Vec<Frame<'a>> {
         let subject = screens.follow(before, step);
         let screens = screens.take_changed();
         let is_passive = step.read_only || screens.is_empty();
-        frames.push(Frame {
+        frames.push(ReplayFrame {
             call: Some(call(step)),
             sessions: sessions(&step.tmux),
-            unchanged: is_passive && timeless(before) == timeless(&step.tmux),
+            unchanged: is_passive && without_times(before) == without_times(&step.tmux),
             screens,
             subject,
             faults: faults_of.remove(&frames.len()).unwrap_or_default(),
@@ -112,7 +112,7 @@ pub fn of<'a>(transcript: &'a Transcript, faults: &[Fault]) -> Vec<Frame<'a>> {
     frames
 }
 
-fn call(step: &Step) -> Call<'_> {
+fn call(step: &RecordedStep) -> CallView<'_> {
     let data = step.data();
     let member = |name: &str| data[name].as_str().map(one_line);
     let outcome = [
@@ -124,7 +124,7 @@ fn call(step: &Step) -> Call<'_> {
     ];
     let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), plain);
     let arguments = step.arguments.iter();
-    Call {
+    CallView {
         tool: &step.tool,
         caption: &step.caption,
         read_only: step.read_only,
@@ -132,7 +132,7 @@ fn call(step: &Step) -> Call<'_> {
         arguments: Vec::from_iter(arguments.map(|(name, value)| (name.as_str(), shown(value)))),
         outcome: outcome.into_iter().flatten().collect(),
         output: plain(&match step.is_error {
-            true => step.complaint(),
+            true => step.error_text(),
             false => step.output(),
         }),
         result: match &*data {
@@ -143,7 +143,7 @@ fn call(step: &Step) -> Call<'_> {
     }
 }
 
-/// Only formats that hold nothing but pixels.
+/// An image as a `data:` URL. SVG is left out, since it can carry scripts.
 fn image(part: &Value) -> Option<String> {
     let kinds = ["image/png", "image/jpeg", "image/gif", "image/webp"];
     let kind = kinds.into_iter().find(|kind| part["mimeType"] == *kind)?;

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::Context as _;
 
 use super::check;
-use super::file::{Destination, Readers};
+use super::file::Destination;
 use super::format::Transcript;
 use crate::model::{Hint, Result};
 use crate::transcript::Fault;
@@ -22,7 +22,7 @@ pub struct ReplayResult {
     /// The frames as text, unless a page was written.
     pub text: String,
     pub faults: Vec<Fault>,
-    pub loss: Option<Hint>,
+    pub truncation_warning: Option<Hint>,
 }
 
 /// Replays the transcript in `file`, as text or into the page `html`.
@@ -34,19 +34,18 @@ pub fn replay_file(file: &Path, html: Option<&Path>) -> Result<ReplayResult> {
         None => text::write(&transcript, &frames),
         Some(path) => {
             let page = page::write(&transcript, &frames).context("cannot write the page")?;
-            let readers = if transcript.live {
-                Readers::Owner
-            } else {
-                Readers::Anyone
-            };
-            Destination::new(path, file)?.write(page.as_bytes(), readers)?;
+            let mut destination = Destination::new(path, file)?;
+            if transcript.live {
+                destination.private();
+            }
+            destination.write(page.as_bytes())?;
             String::new()
         }
     };
     Ok(ReplayResult {
         frames: frames.len(),
         text,
-        loss: check::loss(&transcript),
+        truncation_warning: check::truncation_warning(&transcript),
         faults,
     })
 }

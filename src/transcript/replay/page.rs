@@ -1,7 +1,7 @@
 //! The frames as one HTML file.
 //!
-//! What was recorded is in it only as JSON, which the script turns into text nodes. Besides, the
-//! page's policy lets nothing load, and nothing run but that script.
+//! Recorded text appears in it only as JSON, which the script turns into text nodes. The page's
+//! Content Security Policy also lets nothing load, and nothing but that script run.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::frames::Frame;
+use super::frames::ReplayFrame;
 use crate::text::json_line;
 use crate::transcript::format::Transcript;
 
@@ -18,7 +18,7 @@ const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-pub fn write(transcript: &Transcript, frames: &[Frame<'_>]) -> io::Result<String> {
+pub fn write(transcript: &Transcript, frames: &[ReplayFrame<'_>]) -> io::Result<String> {
     let recording = json!({
         "prompt": transcript.prompt,
         "server": transcript.server,

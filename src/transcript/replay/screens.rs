@@ -1,4 +1,4 @@
-//! The text of each pane, as far as the calls tell it. No screen is recorded.
+//! Reconstructs the text of each pane from the calls, since a transcript holds no screens.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,34 +6,33 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::core::topology::Topology;
-use crate::model::Size;
-use crate::text::Renderer;
+use crate::text::{abridged, render};
 use crate::transcript::check::named_ids;
-use crate::transcript::format::{Step, panes};
-use crate::transcript::{abridged, json};
+use crate::transcript::format::{RecordedStep, panes};
+use crate::transcript::json;
 
-/// More than a drawn pane has room for. The call beside it has all of its output.
+/// More lines than a drawn pane has room for. The frame's call shows the whole output.
 const MAX_LINES: usize = 60;
 const MAX_COLUMNS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Line {
+pub struct PaneLine {
     pub text: String,
-    /// The caller wrote it.
+    /// The line was typed by the caller.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub typed: bool,
 }
 
 #[derive(Default)]
 pub struct Screens {
-    lines: BTreeMap<String, Vec<Line>>,
+    lines: BTreeMap<String, Vec<PaneLine>>,
     changed: BTreeSet<String>,
 }
 
 impl Screens {
-    /// Takes in what a call shows, and returns the pane that it was about.
-    pub fn follow(&mut self, before: &Topology, step: &Step) -> Option<String> {
-        // The next server gives out the same ids again.
+    /// Adds what a call shows of panes' text, and returns the pane that it was about.
+    pub fn follow(&mut self, before: &Topology, step: &RecordedStep) -> Option<String> {
+        // A new tmux server reuses the ids of the previous one.
         if before.generation != step.tmux.generation {
             let stale = std::mem::take(&mut self.lines);
             self.changed.extend(stale.into_keys());
@@ -61,7 +60,7 @@ impl Screens {
         } else if json::mentions(&step.tool, &["send", "tell", "paste", "keys"]) {
             let typed = argument("text").or(argument("keys"));
             self.append(&pane, typed.unwrap_or_default(), true);
-            // Any other text is a receipt, and not the pane's.
+            // Any other text of the result is a confirmation, not the pane's output.
             self.append(&pane, data["output"].as_str().unwrap_or_default(), false);
             return Some(pane);
         } else {
@@ -79,9 +78,8 @@ impl Screens {
         let shown = self.lines.get(pane).map_or(&[][..], Vec::as_slice);
         let lines = Vec::from_iter(text.lines());
         let is_repeated = |count: &usize| {
-            let end = shown[shown.len() - count..]
-                .iter()
-                .map(|line| line.text.trim_end());
+            let end = shown[shown.len() - count..].iter();
+            let end = end.map(|line| line.text.trim_end());
             end.eq(lines[..*count].iter().map(|line| line.trim_end()))
         };
         let repeated = (0..=shown.len().min(lines.len())).rfind(is_repeated);
@@ -90,7 +88,7 @@ impl Screens {
 
     fn append(&mut self, pane: &str, text: &str, typed: bool) {
         let lines = self.lines.entry(pane.into()).or_default();
-        lines.extend(plain(text).trim_end().lines().map(|line| Line {
+        lines.extend(plain(text).trim_end().lines().map(|line| PaneLine {
             text: abridged(line, MAX_COLUMNS),
             typed,
         }));
@@ -99,7 +97,7 @@ impl Screens {
     }
 
     /// The panes that have changed since this was last asked, with their text.
-    pub fn take_changed(&mut self) -> BTreeMap<String, Vec<Line>> {
+    pub fn take_changed(&mut self) -> BTreeMap<String, Vec<PaneLine>> {
         let changed = std::mem::take(&mut self.changed).into_iter();
         let text = |pane: &String| self.lines.get(pane).cloned().unwrap_or_default();
         changed.map(|pane| (pane.clone(), text(&pane))).collect()
@@ -107,7 +105,7 @@ impl Screens {
 }
 
 /// The one pane that the result names, or else the arguments.
-fn subject(before: &Topology, step: &Step, data: &Value) -> Option<String> {
+fn subject(before: &Topology, step: &RecordedStep, data: &Value) -> Option<String> {
     let arguments = step.arguments.clone().into();
     [data, &arguments].into_iter().find_map(|value| {
         let ids = named_ids(value, "").filter(|(at, _)| at.rfind('/') == Some(0));
@@ -123,14 +121,12 @@ fn subject(before: &Topology, step: &Step, data: &Value) -> Option<String> {
     })
 }
 
-/// `text` as a terminal would show it, so without escapes that could steer the reader's.
+/// `text` as a terminal would show it, without escape sequences that could reach the reader's.
 pub fn plain(text: &str) -> String {
     if !text.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
         return text.into();
     }
-    let mut renderer = Renderer::new(Size::default(), String::new());
-    renderer.feed(text.as_bytes());
-    renderer.finish()
+    render(text.as_bytes())
 }
 
 #[cfg(test)]

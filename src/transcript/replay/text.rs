@@ -1,18 +1,17 @@
-//! The frames for a terminal. No recorded control character reaches it.
+//! Prints the frames as text. No recorded control character reaches the user's terminal.
 
 use std::collections::BTreeMap;
 
 use super::canvas;
-use super::frames::{Call, Frame, SessionView};
-use super::screens::{Line, plain};
-use crate::text::one_line;
+use super::frames::{CallView, ReplayFrame, SessionView};
+use super::screens::{PaneLine, plain};
+use crate::text::{abridged, counted, one_line};
 use crate::transcript::format::Transcript;
-use crate::transcript::{abridged, counted};
 
 const MAX_OUTPUT_LINES: usize = 20;
 const MAX_LINE: usize = 400;
 
-pub fn write(transcript: &Transcript, frames: &[Frame<'_>]) -> String {
+pub fn write(transcript: &Transcript, frames: &[ReplayFrame<'_>]) -> String {
     let mut lines = Vec::from_iter(plain(&transcript.prompt).lines().map(|l| format!("> {l}")));
     let mut screens = BTreeMap::new();
     for (number, frame) in frames.iter().enumerate() {
@@ -40,7 +39,7 @@ pub fn write(transcript: &Transcript, frames: &[Frame<'_>]) -> String {
     String::from_iter(lines.iter().map(|line| one_line(line) + "\n"))
 }
 
-fn exchange(call: &Call<'_>) -> Vec<String> {
+fn exchange(call: &CallView<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for (name, value) in &call.arguments {
         let value = abridged(value, MAX_LINE).replace('\n', "⏎");
@@ -52,18 +51,15 @@ fn exchange(call: &Call<'_>) -> Vec<String> {
     });
     let output = Vec::from_iter(call.output.trim_end().lines());
     let (shown, more) = output.split_at(output.len().min(MAX_OUTPUT_LINES));
-    lines.extend(
-        shown
-            .iter()
-            .map(|line| format!("  {}", abridged(line, MAX_LINE))),
-    );
+    let indented = |line: &&str| format!("  {}", abridged(line, MAX_LINE));
+    lines.extend(shown.iter().map(indented));
     if !more.is_empty() {
         lines.push(format!("  … and {}", counted(more.len(), "more line")));
     }
     lines
 }
 
-fn state(sessions: &[SessionView<'_>], screens: &BTreeMap<&str, &[Line]>) -> Vec<String> {
+fn state(sessions: &[SessionView<'_>], screens: &BTreeMap<&str, &[PaneLine]>) -> Vec<String> {
     let mut lines = Vec::from_iter(sessions.is_empty().then(|| "no sessions".into()));
     for session in sessions {
         for window in &session.windows {

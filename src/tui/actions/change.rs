@@ -1,39 +1,31 @@
-//! Making, renaming and ending things.
+//! Creating, renaming and ending terminals, tasks, sessions, windows and panes.
 
 use std::path::{Path, PathBuf};
 
-use super::given;
-use crate::commands;
-use crate::commands::kill::Kill;
-use crate::commands::mux::CreatedReply;
-use crate::commands::new::New;
-use crate::commands::prune::Prune;
-use crate::commands::{Request, mux};
-use crate::core::{Context, Endpoint};
+use super::{confirm, given};
+use crate::commands::task::{TaskAbort, TaskComplete, TaskStart};
+use crate::commands::{Request, kill::Kill, mux, new::New, prune::Prune};
+use crate::core::Context;
 use crate::model::{Error, Result, Text};
 use crate::reply::{Body, OutputText, Reply};
 use crate::status::agent::Agent;
-use crate::tui::field::Field;
-use crate::tui::item::{Item, Kind};
-use crate::tui::job::{Done, Job};
-use crate::tui::modal::Modal;
-use crate::tui::theme::Tone;
+use crate::tui::{Field, Form, Item, ItemKind, Job, JobResult, Modal, Role};
 
 /// Enough of a failed test's output to see why it failed.
 const FAILURE_LINES: usize = 8;
 
-/// The fields that everything new has. It starts where the selected row is.
+/// The fields of a form that creates something, given the placeholders of the first two.
 fn fields(name: &str, command: &str, selected: Option<&Item>) -> [Field; 3] {
     let near = selected.map(|item| item.directory.as_str());
     let near = near.filter(|directory| Path::new(directory).is_dir());
     [
         Field::new("Name", name),
         Field::new("Command", command),
-        Field::new("Directory", "the dashboard's").holding(near.unwrap_or_default()),
+        Field::new("Directory", "the dashboard's").with_text(near.unwrap_or_default()),
     ]
 }
 
-/// No shell has seen the text, so `~` is ours to expand.
+/// Expands a leading `~`, since no shell has seen the text.
 fn directory(text: &str) -> Option<PathBuf> {
     let path = PathBuf::from(given(text)?);
     Some(match (path.strip_prefix("~"), std::env::var_os("HOME")) {
@@ -46,7 +38,7 @@ fn program(text: &str) -> Option<Text> {
     given(text).map(|text| Text(text.into()))
 }
 
-/// An agent's bare name starts it with hooks; anything else is a command.
+/// An agent's bare name starts that agent with hooks; anything else is a command.
 fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
     match text.trim().parse::<Agent>() {
         Ok(_) => (given(text), None),
@@ -54,11 +46,16 @@ fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
     }
 }
 
-fn made(what: &str, reply: &Reply<CreatedReply>, layer: &Context) -> Result<Done> {
-    let id = &reply.body.id;
-    Ok(Done::Made(
+/// Executes a request that creates a tmux object, whose kind is `what`.
+fn create<R>(what: &str, request: R, layer: &Context) -> Result<JobResult>
+where
+    R: Request<Body = mux::CreatedReply>,
+{
+    let id = request.execute(layer)?.into_body()?.id;
+    let key = Item::tmux_key(layer, &id);
+    Ok(JobResult::Created(
         format!("made {what} {id}"),
-        Item::tmux_key(layer, id),
+        key,
         layer.clone(),
     ))
 }
@@ -66,11 +63,8 @@ fn made(what: &str, reply: &Reply<CreatedReply>, layer: &Context) -> Result<Done
 /// The body of a reply. If it failed, the error also has the end of what its script printed.
 fn with_output<B>(reply: Reply<B>, text: fn(&B) -> &OutputText) -> Result<B> {
     let lines = Vec::from_iter(text(&reply.body).output.lines());
-    let last = String::from_iter(
-        lines[lines.len().saturating_sub(FAILURE_LINES)..]
-            .iter()
-            .map(|line| format!("\n{line}")),
-    );
+    let last = &lines[lines.len().saturating_sub(FAILURE_LINES)..];
+    let last = String::from_iter(last.iter().map(|line| format!("\n{line}")));
     reply.into_body().map_err(|error| Error {
         message: error.message + &last,
         ..error
@@ -78,268 +72,203 @@ fn with_output<B>(reply: Reply<B>, text: fn(&B) -> &OutputText) -> Result<B> {
 }
 
 pub fn new_terminal(selected: Option<&Item>) -> Modal {
-    let fields = fields(
-        "t1, t2, …",
-        "a shell; or claude, codex, gemini, any command",
-        selected,
-    );
-    Modal::form("New terminal", "Create", fields, |[name, command, cwd]| {
-        Job::new("opening a terminal", move |top| {
-            let (agent, command) = agent_or_command(&command);
-            let new = New {
-                name: given(&name),
-                cwd: directory(&cwd),
-                command: command.as_deref().and_then(program),
-                agent,
-                ..New::default()
-            };
-            let path = new.execute(top)?.body.name.terminal.unwrap_or_default();
-            Ok(Done::Made(
-                format!("opened {path}"),
-                Item::terminal_key(&path),
-                top.clone(),
-            ))
-        })
+    let commands = "a shell; or claude, codex, gemini, any command";
+    let fields = fields("t1, t2, …", commands, selected);
+    let form = Form::new("New terminal", "Create", fields);
+    form.runs("opening a terminal", |root, [name, command, cwd]| {
+        let (agent, command) = agent_or_command(&command);
+        let new = New {
+            name: given(&name),
+            cwd: directory(&cwd),
+            command: command.as_deref().and_then(program),
+            agent,
+            ..New::default()
+        };
+        let path = new.execute(root)?.body.name.terminal.unwrap_or_default();
+        let key = Item::terminal_key(&path);
+        Ok(JobResult::Created(
+            format!("opened {path}"),
+            key,
+            root.clone(),
+        ))
     })
 }
 
 pub fn new_task(selected: Option<&Item>) -> Modal {
-    let [_, _, place] = fields("", "", selected.filter(|item| item.task.is_none()));
+    let [_, _, repository] = fields("", "", selected.filter(|item| item.task.is_none()));
     let fields = [
         Field::new("Prompt", "what the agent is to do"),
         Field::new("Branch", "made from the prompt"),
         Field::new("Agent", "claude, codex, gemini, or a command"),
-        place,
+        repository,
     ];
-    Modal::form(
-        "New task",
-        "Start",
-        fields,
-        |[prompt, branch, agent, cwd]| {
-            Job::new("starting a task", move |top| {
-                let (agent, command) = agent_or_command(&agent);
-                let start = commands::task::TaskStart {
-                    prompt,
-                    branch: given(&branch),
-                    agent,
-                    command,
-                    ..commands::task::TaskStart::default()
-                };
-                let reply = start.execute(&Context {
-                    repository: directory(&cwd),
-                    ..top.clone()
-                })?;
-                let task = with_output(reply, |body| &body.script.text)?
-                    .script
-                    .about
-                    .task;
-                let (branch, terminal) = task
-                    .map(|task| (task.branch, task.terminal.unwrap_or_default()))
-                    .unwrap_or_default();
-                Ok(Done::Made(
-                    format!("started {branch}"),
-                    Item::terminal_key(&terminal),
-                    top.clone(),
-                ))
-            })
-        },
-    )
+    let form = Form::new("New task", "Start", fields);
+    form.runs("starting a task", |root, [prompt, branch, agent, cwd]| {
+        let (agent, command) = agent_or_command(&agent);
+        let start = TaskStart {
+            prompt,
+            branch: given(&branch),
+            agent,
+            command,
+            ..TaskStart::default()
+        };
+        let mut context = root.clone();
+        context.repository = directory(&cwd);
+        let started = with_output(start.execute(&context)?, |body| &body.script.text)?;
+        let task = started.script.about.task;
+        let (branch, terminal) = task.map(|t| (t.branch, t.terminal)).unwrap_or_default();
+        let key = Item::terminal_key(&terminal.unwrap_or_default());
+        Ok(JobResult::Created(
+            format!("started {branch}"),
+            key,
+            root.clone(),
+        ))
+    })
 }
 
-/// On the server of the selected row, or else on the user's own.
+/// Creates it on the server of the selected tmux row, or else on the user's default server.
 pub fn new_session(selected: Option<&Item>) -> Modal {
-    let layer = selected
-        .filter(|item| item.generation.is_some())
-        .map(|item| item.layer.clone());
-    Modal::form(
-        "New session",
-        "Create",
-        fields("", "a shell", selected),
-        move |[name, command, cwd]| {
-            let layer = layer.clone();
-            Job::new("making a session", move |top| {
-                let usual: Endpoint = top.endpoint.sibling("default".parse()?);
-                let layer = layer.unwrap_or_else(|| top.moved_to(usual));
-                let new = mux::NewSession {
-                    name: name.trim().into(),
-                    cwd: directory(&cwd),
-                    command: program(&command),
-                    ..mux::NewSession::default()
-                };
-                made("session", &new.execute(&layer)?, &layer)
-            })
-        },
-    )
+    let in_tmux = selected.filter(|item| item.generation.is_some());
+    let layer = in_tmux.map(|item| item.layer.clone());
+    let form = Form::new("New session", "Create", fields("", "a shell", selected));
+    form.runs("making a session", |root, [name, command, cwd]| {
+        let default = root.endpoint.sibling("default".parse()?);
+        let layer = layer.unwrap_or_else(|| root.moved_to(default));
+        let new = mux::NewSession {
+            name: name.trim().into(),
+            cwd: directory(&cwd),
+            command: program(&command),
+            ..mux::NewSession::default()
+        };
+        create("session", new, &layer)
+    })
 }
 
 pub fn new_window(item: &Item) -> Modal {
-    let (target, fields) = (
-        item.clone(),
-        fields("that of its program", "a shell", Some(item)),
-    );
-    Modal::form(
-        "New window",
-        "Create",
-        fields,
-        move |[name, command, cwd]| {
-            Job::on(&target, "making a window beside", move |aim| {
-                let new = mux::NewWindow {
-                    session: aim.item.session.clone(),
-                    name: given(&name),
-                    cwd: directory(&cwd),
-                    command: program(&command),
-                    generation: aim.item.generation.clone(),
-                };
-                made("window", &new.execute(&aim.layer)?, &aim.layer)
-            })
-        },
-    )
+    let fields = fields("that of its program", "a shell", Some(item));
+    let form = Form::new("New window", "Create", fields);
+    let doing = "making a window beside";
+    form.runs_on(item, doing, |target, [name, command, cwd]| {
+        let new = mux::NewWindow {
+            session: target.item.session.clone(),
+            name: given(&name),
+            cwd: directory(&cwd),
+            command: program(&command),
+            generation: target.item.generation.clone(),
+        };
+        create("window", new, &target.layer)
+    })
 }
 
 pub fn split(item: &Item, right: bool) -> Job {
-    Job::on(item, "splitting", move |aim| {
+    Job::on(item, "splitting", move |target| {
         let split = mux::Split {
-            pane: aim.item.pane.clone().unwrap_or_default().to_string(),
+            pane: target.item.pane.clone().unwrap_or_default().to_string(),
             right,
-            cwd: directory(&aim.item.directory).filter(|directory| directory.is_dir()),
+            cwd: directory(&target.item.directory).filter(|directory| directory.is_dir()),
             command: None,
-            generation: aim.item.generation.clone(),
+            generation: target.item.generation.clone(),
         };
-        made("pane", &split.execute(&aim.layer)?, &aim.layer)
+        create("pane", split, &target.layer)
     })
 }
 
 pub fn rename(item: &Item) -> Modal {
-    let (target, field) = (item.clone(), Field::new("Name", "").holding(&item.name));
-    Modal::form(
-        format!("Rename {}", item.title),
-        "Rename",
-        [field],
-        move |[name]| {
-            Job::on(&target, "renaming", move |aim| {
-                let rename = mux::Rename {
-                    target: aim.item.id.clone(),
-                    name,
-                    generation: aim.item.generation.clone(),
-                };
-                rename.execute(&aim.layer)?.into_body()?;
-                aim.said("renamed")
-            })
-        },
-    )
+    let field = Field::new("Name", "").with_text(&item.name);
+    let form = Form::new(format!("Rename {}", item.title), "Rename", [field]);
+    form.runs_on(item, "renaming", |target, [name]| {
+        target.execute(mux::Rename {
+            target: target.item.id.clone(),
+            name,
+            generation: target.item.generation.clone(),
+        })?;
+        target.toast("renamed")
+    })
 }
 
 pub fn kill(item: &Item) -> Modal {
-    let target = item.clone();
-    let form = Modal::form(format!("Kill {}?", item.title), "Kill", [], move |[]| {
-        Job::on(&target, "killing", |aim| {
-            let survivors = match aim.item.terminal {
-                Some(_) => {
-                    Kill {
-                        terminal: Some(aim.target.clone()),
-                        ..Kill::default()
-                    }
-                    .execute(&aim.context)?
-                    .body
-                    .survivors
-                }
-                None => mux::MuxKill {
-                    target: aim.item.id.clone(),
-                    force: false,
-                    generation: aim.item.generation.clone(),
-                }
-                .execute(&aim.layer)
-                .map(|_| None)?,
-            };
-            match survivors {
-                None => aim.said("killed"),
-                Some(survivors) => Ok(Done::Told(format!(
-                    "killed {}; {survivors}",
-                    aim.item.title
-                ))),
-            }
-        })
-    });
     let consequence = match item.kind {
-        Kind::Task => "Its agent ends. Its branch and worktree stay.",
-        Kind::Terminal => "Its shell and what runs in it end. Its journal stays.",
-        Kind::Session => "Every window of the session ends, with all that runs there.",
+        ItemKind::Task => "Its agent ends. Its branch and worktree stay.",
+        ItemKind::Terminal => "Its shell and what runs in it end. Its journal stays.",
+        ItemKind::Session => "Every window of the session ends, with all that runs there.",
         _ if item.window.is_some() => "Every pane of the window ends, with all that runs there.",
         _ => "The pane ends, with what runs in it.",
     };
-    form.saying(Tone::Bad, consequence)
+    confirm("Kill", item, consequence).runs_on(item, "killing", |target, []| {
+        let item = target.item;
+        if item.terminal.is_none() {
+            target.execute(mux::MuxKill {
+                target: item.id.clone(),
+                force: false,
+                generation: item.generation.clone(),
+            })?;
+            return target.toast("killed");
+        }
+        let kill = Kill {
+            terminal: Some(target.address.clone()),
+            ..Kill::default()
+        };
+        match target.execute(kill)?.survivors {
+            None => target.toast("killed"),
+            Some(survivors) => Ok(JobResult::Report(format!(
+                "killed {}; {survivors}",
+                item.title
+            ))),
+        }
+    })
 }
 
-/// Finds what would be deleted, and asks.
+/// Lists what would be deleted, and asks for confirmation.
 pub fn prune() -> Job {
     let request = |dry_run| Prune {
         dry_run,
         ..Prune::default()
     };
-    let ask = Job::new("looking for ended terminals", move |top| {
-        let plan = request(true).execute(top)?.body.output;
+    let ask = Job::new("looking for ended terminals", move |root| {
+        let plan = request(true).execute(root)?.body.output;
         let Some((each, total)) = plan.rsplit_once('\n') else {
-            return Ok(Done::Said(plan));
+            return Ok(JobResult::Toast(plan));
         };
-        let form = Modal::form(
-            "Delete the journals of ended terminals?",
-            "Prune",
-            [],
-            move |[]| {
-                Job::new("pruning", move |top| {
-                    let report = request(false).execute(top)?.body.output;
-                    Ok(Done::Said(report.lines().last().unwrap_or_default().into()))
-                })
-            },
-        );
-        Ok(Done::Ask(
-            form.saying(Tone::Bad, format!("{total}\n\n{each}")).into(),
-        ))
+        let form = Form::new("Delete the journals of ended terminals?", "Prune", []);
+        let form = form.with_text(Role::Bad, format!("{total}\n\n{each}"));
+        let form = form.runs("pruning", move |root, []| {
+            let report = request(false).execute(root)?.body.output;
+            Ok(JobResult::Toast(
+                report.lines().last().unwrap_or_default().into(),
+            ))
+        });
+        Ok(JobResult::Modal(form.into()))
     });
-    ask.looking()
+    ask.read_only()
 }
 
 pub fn merge(item: &Item) -> Modal {
     let base = item.task.as_ref().map_or("", |task| &task.base);
-    let target = item.clone();
     let fields = [
         Field::new("Test", "a command that must pass first"),
         Field::new("Message", "for what is still uncommitted"),
     ];
-    let form = Modal::form(
-        format!("Merge {}", item.title),
-        "Merge",
-        fields,
-        move |[test, message]| {
-            Job::on(&target, "merging", move |aim| {
-                let complete = commands::task::TaskComplete {
-                    branch: aim.branch(),
-                    test: given(&test),
-                    message: given(&message),
-                    timeout: None,
-                };
-                let merged =
-                    with_output(complete.execute(&aim.context)?, |body| &body.script.text)?;
-                Ok(Done::Told(merged.plain().summary))
-            })
-        },
-    );
-    form.saying(
-        Tone::Accent,
-        format!("It is merged into {base}, and its branch and worktree are removed."),
-    )
+    let text = format!("It is merged into {base}, and its branch and worktree are removed.");
+    let title = format!("Merge {}", item.title);
+    let form = Form::new(title, "Merge", fields).with_text(Role::Accent, text);
+    form.runs_on(item, "merging", |target, [test, message]| {
+        let complete = TaskComplete {
+            branch: target.branch(),
+            test: given(&test),
+            message: given(&message),
+            timeout: None,
+        };
+        let merged = with_output(complete.execute(&target.context)?, |body| &body.script.text)?;
+        Ok(JobResult::Report(merged.plain().summary))
+    })
 }
 
 pub fn abort(item: &Item) -> Modal {
-    let target = item.clone();
-    let form = Modal::form(format!("Abort {}?", item.title), "Abort", [], move |[]| {
-        Job::on(&target, "aborting", |aim| {
-            let branch = aim.branch();
-            let aborted = commands::task::TaskAbort { branch }
-                .execute(&aim.context)?
-                .into_body()?;
-            Ok(Done::Told(aborted.plain().summary))
-        })
-    });
-    form.saying(Tone::Bad, "Its agent ends and its worktree is removed. Its work is saved under refs/pairmux/aborted/.")
+    let consequence = "Its agent ends and its worktree is removed. Its work is saved under \
+        refs/pairmux/aborted/.";
+    confirm("Abort", item, consequence).runs_on(item, "aborting", |target, []| {
+        let branch = target.branch();
+        let aborted = target.execute(TaskAbort { branch })?;
+        Ok(JobResult::Report(aborted.plain().summary))
+    })
 }

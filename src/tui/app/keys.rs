@@ -1,52 +1,51 @@
-//! Who gets each key: a modal, the pager, a pane, the filter, or the tree.
+//! Routes each key to a modal, the pager, a pane, the filter or the tree.
 
 use super::{App, Effect};
 use crate::core::Step;
 use crate::model::{Key, Text};
 use crate::tmux::Visit;
-use crate::tui::actions::speak;
-use crate::tui::command::Command;
-use crate::tui::input::{Input, typed};
-use crate::tui::modal::{Modal, Purpose, Verdict};
+use crate::tui::actions::send;
+use crate::tui::input::typed;
+use crate::tui::{InputEvent, Modal, ModalEnd, ModalKind, UiCommand};
 
 /// The columns that the preview pans at a time.
 const PAN: usize = 20;
 
 impl App {
-    pub fn take(&mut self, input: Input) {
+    pub fn handle(&mut self, input: InputEvent) {
         match input {
-            Input::Background { is_light } if self.theme.is_automatic => {
+            InputEvent::Background { is_light } if self.theme.is_automatic => {
                 self.theme.is_light = is_light
             }
-            Input::Background { .. } => {}
-            Input::Mouse(kind, column, row) => self.point(kind, column, row),
+            InputEvent::Background { .. } => {}
+            InputEvent::Mouse(kind, column, row) => self.point(kind, column, row),
             _ => self.press(input),
         }
     }
 
-    pub(super) fn press(&mut self, input: Input) {
+    pub(super) fn press(&mut self, input: InputEvent) {
         let key = match &input {
-            Input::Key(key) => key.clone(),
+            InputEvent::Key(key) => key.clone(),
             _ => String::new(),
         };
-        (self.awaited, self.toast) = (None, None);
+        (self.pending_selection, self.toast) = (None, None);
         if key == "Escape" && !self.reports.is_empty() {
             return self.reports.clear();
         }
-        // Someone in the middle of typing has not read them.
-        if self.modal.is_none() && self.typed_into().is_none() {
+        // A user who is in the middle of typing has not read the reports, so they stay.
+        if self.modal.is_none() && self.typing_target().is_none() {
             self.reports.clear();
         }
-        if self.modal.is_none() && self.typed_into().is_some() {
+        if self.modal.is_none() && self.typing_target().is_some() {
             self.type_key(input, &key);
         } else if key == "C-z" {
             self.effects.push(Effect::Suspend);
         } else if let Some(modal) = &mut self.modal {
-            let verdict = modal.take(&input);
-            self.conclude(verdict);
+            let end = modal.handle(&input);
+            self.close_modal(end);
         } else if let Some(pager) = &mut self.pager {
             match key.as_str() {
-                _ if pager.take(&input) => {}
+                _ if pager.handle(&input) => {}
                 "y" => self.effects.push(Effect::Copy(pager.text())),
                 "q" | "Escape" | "C-c" | "?" => self.pager = None,
                 _ => {}
@@ -54,26 +53,28 @@ impl App {
         } else if self.is_filtering && self.filter.edit(&input) {
             self.outline.set_filter(&self.filter.text);
         } else {
-            self.steer(&key);
+            self.navigate(&key);
         }
     }
 
-    pub(super) fn conclude(&mut self, verdict: Option<Verdict>) {
-        let Some(verdict) = verdict else {
+    pub(super) fn close_modal(&mut self, end: Option<ModalEnd>) {
+        let Some(end) = end else {
             return;
         };
-        let mut next = None;
-        match verdict {
-            Verdict::Closed => {}
-            Verdict::Run(job) => drop(self.run(job)),
-            Verdict::Perform(command) => next = Some(command),
-            Verdict::Quit => self.effects.push(Effect::Quit),
+        match end {
+            ModalEnd::Closed => {}
+            ModalEnd::Run(job) => drop(self.run(job)),
+            ModalEnd::Quit => self.effects.push(Effect::Quit),
+            ModalEnd::Perform(command) => {
+                // The command may open a modal of its own.
+                self.modal = None;
+                return self.perform(command);
+            }
         }
         self.modal = None;
-        next.into_iter().for_each(|command| self.perform(command));
     }
 
-    fn steer(&mut self, key: &str) {
+    fn navigate(&mut self, key: &str) {
         let page = (self.area.height as isize - 5).max(1);
         match key {
             "Down" | "j" => self.outline.step(1),
@@ -87,48 +88,51 @@ impl App {
             " " => self.outline.toggle(),
             "<" | "S-Left" => self.pan = self.pan.saturating_sub(PAN),
             ">" | "S-Right" => self.pan += PAN,
-            "BTab" => self.go_to_call(self.outline.previous_call()),
+            "BTab" => self.go_to_alert(self.outline.previous_alert()),
             "Enter" if self.is_filtering => self.is_filtering = false,
             "Escape" | "C-c" if self.is_filtering => self.clear_filter(),
             "Escape" if self.is_zoomed => self.is_zoomed = false,
             "Escape" => self.clear_filter(),
-            _ => Command::of_key(key)
+            _ => UiCommand::of_key(key)
                 .into_iter()
                 .for_each(|command| self.perform(command)),
         }
     }
 
-    fn type_key(&mut self, input: Input, key: &str) {
+    fn type_key(&mut self, input: InputEvent, key: &str) {
         match &mut self.typing {
             Some(typing) if key == Visit::BACK => typing.is_on = false,
             Some(typing) => typing.queue.push_back(input),
             None => {}
         }
-        self.type_on();
+        self.send_queued_keys();
     }
 
-    /// Sends what has been typed, unless the keys before it are still on their way.
-    pub(super) fn type_on(&mut self) {
+    /// Sends the queued keys, unless the previous ones are still being sent.
+    pub(super) fn send_queued_keys(&mut self) {
         let Some(typing) = self.typing.as_mut().filter(|typing| typing.job.is_none()) else {
             return;
         };
         let (mut steps, mut is_paste) = (Vec::new(), false);
         while let Some(input) = typing.queue.pop_front() {
             match (input, steps.last_mut()) {
-                (Input::Paste(text), None) => {
-                    // Only a line break needs the brackets, which not every program understands.
+                (InputEvent::Paste(text), None) => {
+                    // Bracketed paste is used only for line breaks, since not every program
+                    // supports it.
                     is_paste = text.contains(['\r', '\n']);
                     steps.push(Step::Text(Text(text.into())));
                     break;
                 }
-                (Input::Key(key), Some(Step::Text(text))) if typed(&key).is_some() => {
+                (InputEvent::Key(key), Some(Step::Text(text))) if typed(&key).is_some() => {
                     text.0.extend(key.bytes())
                 }
-                (Input::Key(key), _) if typed(&key).is_some() => {
+                (InputEvent::Key(key), _) if typed(&key).is_some() => {
                     steps.push(Step::Text(Text(key.into())))
                 }
-                (Input::Key(key), _) if key.parse::<Key>().is_ok() => steps.push(Step::Key(key)),
-                (paste @ Input::Paste(_), _) => {
+                (InputEvent::Key(key), _) if key.parse::<Key>().is_ok() => {
+                    steps.push(Step::Key(key))
+                }
+                (paste @ InputEvent::Paste(_), _) => {
                     typing.queue.push_front(paste);
                     break;
                 }
@@ -139,22 +143,19 @@ impl App {
             self.typing.take_if(|typing| !typing.is_on);
             return;
         }
-        let job = speak::keys(&typing.item, steps, is_paste);
+        let job = send::keys(&typing.item, steps, is_paste);
         let id = self.run(job);
-        self.typing
-            .iter_mut()
-            .for_each(|typing| typing.job = Some(id));
+        if let Some(typing) = &mut self.typing {
+            typing.job = Some(id);
+        }
     }
 
-    /// The human may be in the middle of a word, whose letters must not become commands.
+    /// Shows a modal notice, because the rest of a half-typed word must not be taken as commands.
     pub(super) fn stop_typing(&mut self, why: &str) {
         if let Some(typing) = self.typing.take().filter(|typing| typing.is_on) {
             let title = format!("Typing into {} has stopped", typing.item.title);
-            self.modal = Some(Modal::new(
-                title,
-                format!("Reason: {why}."),
-                Purpose::Notice,
-            ));
+            let text = format!("Reason: {why}.");
+            self.modal = Some(Modal::new(title, text, ModalKind::Notice));
         }
     }
 }

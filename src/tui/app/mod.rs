@@ -1,5 +1,5 @@
-//! The dashboard's state, and how news changes it. It does no I/O: what has to be done is left in
-//! [`App::effects`].
+//! The dashboard's state, and how input and finished jobs change it. It does no I/O itself, but
+//! queues it in [`App::effects`].
 
 mod keys;
 mod mouse;
@@ -13,30 +13,22 @@ use std::time::{Duration, Instant};
 
 use ratatui::layout::Rect;
 
-use super::field::Field;
-use super::input::Input;
-use super::item::Item;
-use super::job::{Done, Job};
-use super::modal::Modal;
-use super::outline::Outline;
-use super::pager::Pager;
-use super::sources::{Preview, Shown};
-use super::theme::Theme;
-use super::tree::World;
+use super::sources::{Preview, PreviewContent};
+use super::tree::Listings;
 use crate::core::Context;
-use crate::model::Error;
 use crate::model::Result;
+use crate::tui::{ColourScheme, Field, InputEvent, Item, Job, JobResult, Modal, Outline, Pager};
 
-/// How long the footer says that something has worked.
+/// How long a toast stays in the footer.
 const TOAST: Duration = Duration::from_secs(5);
 
 pub enum Effect {
     Run(u64, Job),
     Visit(u64, Box<Item>),
-    /// Ends the waits of every job.
+    /// Cancels every running job.
     Cancel,
     Copy(String),
-    /// Look at everything again, and at this layer besides.
+    /// Poll all sources now, and add this layer to the polled servers.
     Refresh(Option<Context>),
     Redraw,
     Suspend,
@@ -51,36 +43,34 @@ pub struct Running {
     draft: Option<(String, Vec<Field>)>,
 }
 
-/// An outcome that stays on screen until the human has done something else.
-pub struct Report {
-    pub text: String,
-    pub has_failed: bool,
-}
+/// A job's outcome, which stays on screen until the next key or click.
+pub type Report = std::result::Result<String, String>;
 
-/// Keys go to a pane.
+/// The state of typing directly into a pane.
 pub struct Typing {
     pub item: Item,
-    /// They wait for the job before them, so that none overtakes another.
-    queue: VecDeque<Input>,
+    /// Keys wait here until the job with the previous keys has finished, so that they stay in
+    /// order.
+    queue: VecDeque<InputEvent>,
     job: Option<u64>,
     pub is_on: bool,
 }
 
 pub struct App {
-    top: Context,
+    root: Context,
     reference: fn() -> String,
-    pub theme: Theme,
+    pub theme: ColourScheme,
     /// The directory that is written as `~`.
     pub home: Option<PathBuf>,
-    pub world: World,
+    pub listings: Listings,
     pub outline: Outline,
     pub preview: Option<Preview>,
     pub filter: Field,
     pub is_filtering: bool,
     pub is_zoomed: bool,
-    /// The columns of the preview that are out of observed to the left.
+    /// How many columns the preview is scrolled to the right.
     pub pan: usize,
-    /// Where the human has put the divider.
+    /// Set once the user has dragged the divider.
     pub tree_width: Option<u16>,
     pub modal: Option<Modal>,
     pub pager: Option<Pager>,
@@ -90,14 +80,15 @@ pub struct App {
     /// The forms whose jobs have failed, by title.
     drafts: BTreeMap<String, Vec<Field>>,
     /// A new row, to select once it is listed.
-    awaited: Option<String>,
+    pending_selection: Option<String>,
     pub toast: Option<(String, Instant)>,
     pub reports: Vec<Report>,
-    /// Why the terminals, and the servers, cannot be listed.
-    pub faults: [Option<String>; 2],
+    /// Why the terminals or the servers cannot be listed.
+    pub terminals_error: Option<String>,
+    pub servers_error: Option<String>,
     pub has_terminals_listed: bool,
     pub effects: Vec<Effect>,
-    /// The last frame: its size, and what a click on each part of it means.
+    /// The size of the last frame, and what a click on each part of it means.
     pub area: Rect,
     pub hits: Vec<(Rect, Hit)>,
     last_press: Option<((u16, u16), Instant)>,
@@ -105,13 +96,13 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(top: Context, theme: Theme, reference: fn() -> String) -> Self {
+    pub fn new(root: Context, theme: ColourScheme, reference: fn() -> String) -> Self {
         Self {
-            top,
+            root,
             reference,
             theme,
             home: std::env::home_dir(),
-            world: World::default(),
+            listings: Listings::default(),
             outline: Outline::default(),
             preview: None,
             filter: Field::new("/", "name, command, branch or status"),
@@ -125,10 +116,11 @@ impl App {
             jobs: BTreeMap::new(),
             last_job: 0,
             drafts: BTreeMap::new(),
-            awaited: None,
+            pending_selection: None,
             toast: None,
             reports: Vec::new(),
-            faults: [None, None],
+            terminals_error: None,
+            servers_error: None,
             has_terminals_listed: false,
             effects: Vec::new(),
             area: Rect::default(),
@@ -140,19 +132,24 @@ impl App {
 
     /// Brings the tree up to date with [`App::world`].
     pub fn rebuild(&mut self) {
-        self.outline.replace(self.world.items(&self.top));
-        if let Some(index) = self.awaited.as_ref().and_then(|key| self.outline.find(key)) {
-            self.awaited = None;
+        self.outline.replace(self.listings.items(&self.root));
+        if let Some(index) = self
+            .pending_selection
+            .as_ref()
+            .and_then(|key| self.outline.find(key))
+        {
+            self.pending_selection = None;
             self.reveal(index);
         }
-        let typed_into = self.typed_into().map(|item| item.key.clone());
-        let is_there = |item: &Item| Some(&item.key) == typed_into.as_ref() && item.takes_input();
-        if typed_into.is_some() && !self.outline.selected().is_some_and(is_there) {
+        let typing_target = self.typing_target().map(|item| item.key.clone());
+        let is_there =
+            |item: &Item| Some(&item.key) == typing_target.as_ref() && item.takes_input();
+        if typing_target.is_some() && !self.outline.selected().is_some_and(is_there) {
             self.stop_typing("it has ended");
         }
     }
 
-    /// Selects a row, whatever hides it.
+    /// Selects a row, clearing the filter if that hides it.
     pub fn reveal(&mut self, index: usize) {
         self.outline.select(index);
         if !self.outline.is_selected(index) {
@@ -162,22 +159,22 @@ impl App {
     }
 
     fn clear_filter(&mut self) {
-        (self.filter, self.is_filtering) = (self.filter.clone().holding(""), false);
+        (self.filter, self.is_filtering) = (self.filter.clone().with_text(""), false);
         self.outline.set_filter("");
     }
 
-    pub fn typed_into(&self) -> Option<&Item> {
+    pub fn typing_target(&self) -> Option<&Item> {
         let typing = self.typing.as_ref().filter(|typing| typing.is_on);
         typing.map(|typing| &typing.item)
     }
 
     /// The selected row's screen, once that has been read.
-    pub fn shown(&self) -> Option<&Shown> {
+    pub fn shown(&self) -> Option<&PreviewContent> {
         let (preview, item) = self.preview.as_ref().zip(self.outline.selected())?;
         (preview.key == item.key).then_some(&preview.shown)
     }
 
-    fn enlist(&mut self, label: String, is_change: bool) -> u64 {
+    fn register_job(&mut self, label: String, is_change: bool) -> u64 {
         self.last_job += 1;
         let draft = self.modal.as_ref().and_then(Modal::draft);
         let running = Running {
@@ -190,68 +187,54 @@ impl App {
     }
 
     pub fn run(&mut self, job: Job) -> u64 {
-        let id = self.enlist(job.label.clone(), job.is_change);
+        let id = self.register_job(job.label.clone(), job.is_change);
         self.effects.push(Effect::Run(id, job));
         id
     }
 
-    fn say(&mut self, text: impl Into<String>) {
+    fn show_toast(&mut self, text: impl Into<String>) {
         self.toast = Some((text.into(), Instant::now() + TOAST));
     }
 
-    /// Takes in the end of a job.
-    pub fn finish(&mut self, id: u64, outcome: Result<Done>) {
+    /// Applies the result of a job.
+    pub fn finish(&mut self, id: u64, outcome: Result<JobResult>) {
         let Some(job) = self.jobs.remove(&id) else {
             return;
         };
-        let was_typing = self
-            .typing
-            .as_mut()
-            .and_then(|t| t.job.take_if(|job| *job == id))
-            .is_some();
-        // What opens by itself must not take keys that were meant for something else.
-        let is_free = self.modal.is_none() && self.typed_into().is_none() && !self.is_filtering;
+        let typing = self.typing.as_mut().filter(|typing| typing.job == Some(id));
+        let was_typing = typing.and_then(|typing| typing.job.take()).is_some();
+        // A pager or modal that opens late must not take keys that were meant for something else.
+        let is_free = self.modal.is_none() && self.typing_target().is_none() && !self.is_filtering;
         let mut layer = None;
         match outcome {
-            Ok(Done::Said(text)) if text.is_empty() => {}
-            Ok(Done::Said(text)) => self.say(text),
-            Ok(Done::Told(text)) => self.reports.push(Report {
-                text,
-                has_failed: false,
-            }),
-            Ok(Done::Made(text, key, made_in)) => {
-                self.say(text);
-                (self.awaited, layer) = (is_free.then_some(key), Some(made_in));
+            Ok(JobResult::Toast(text)) if text.is_empty() => {}
+            Ok(JobResult::Toast(text)) => self.show_toast(text),
+            Ok(JobResult::Report(text)) => self.reports.push(Ok(text)),
+            Ok(JobResult::Created(text, key, made_in)) => {
+                self.show_toast(text);
+                (self.pending_selection, layer) = (is_free.then_some(key), Some(made_in));
                 self.rebuild();
             }
-            Ok(Done::Page(pager)) if is_free => self.pager = Some(*pager),
-            Ok(Done::Ask(modal)) if is_free => self.modal = Some(*modal),
-            Ok(_) => self.say(format!("gave up {}", job.label)),
+            Ok(JobResult::Pager(pager)) if is_free => self.pager = Some(*pager),
+            Ok(JobResult::Modal(modal)) if is_free => self.modal = Some(*modal),
+            Ok(_) => self.show_toast(format!("gave up {}", job.label)),
             Err(error) => {
-                let mut text = explained(error);
+                let mut text = error.message;
+                text.extend(error.hint.map(|hint| format!("\n{hint}")));
                 if let Some((title, fields)) = job.draft {
                     text.push_str("\nWhat you typed is kept in its form.");
                     self.drafts.insert(title, fields);
                 }
-                self.reports.push(Report {
-                    text,
-                    has_failed: true,
-                });
+                self.reports.push(Err(text));
                 if was_typing {
                     self.stop_typing("the keys did not arrive");
                 }
             }
         }
         match was_typing {
-            true => self.type_on(),
+            true => self.send_queued_keys(),
             false if job.is_change => self.effects.push(Effect::Refresh(layer)),
             false => {}
         }
     }
-}
-
-fn explained(error: Error) -> String {
-    error.hint.map_or(error.message.clone(), |hint| {
-        format!("{}\n{hint}", error.message)
-    })
 }

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use ratatui::layout::Position;
 
 use super::App;
-use crate::tui::command::Command;
-use crate::tui::input::{Input, Mouse};
-use crate::tui::modal::{Modal, Verdict};
+use crate::tui::input::Mouse;
+use crate::tui::{InputEvent, Modal, ModalEnd, UiCommand};
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
@@ -15,7 +14,7 @@ const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 pub enum Hit {
     /// A button that stands for a key.
     Key(&'static str),
-    Command(Command),
+    Command(UiCommand),
     Tree,
     /// A row, and its fold mark, by the row's key.
     Row(String),
@@ -25,22 +24,22 @@ pub enum Hit {
     /// One pane of a window in the preview.
     Pane(String),
     Field(usize),
-    Choice(usize),
+    MenuItem(usize),
     Modal,
-    /// All that is around a modal.
+    /// The rest of the screen while a modal is open.
     Outside,
 }
 
 impl App {
     pub(super) fn point(&mut self, kind: Mouse, column: u16, row: u16) {
-        let under = self
-            .hits
-            .iter()
-            .rfind(|(area, _)| area.contains(Position::new(column, row)));
+        let at = Position::new(column, row);
+        let under = self.hits.iter().rfind(|(area, _)| area.contains(at));
         let hit = under.map(|(_, hit)| hit.clone());
         let is_repeated = kind == Mouse::Press && {
             let last = self.last_press.replace(((column, row), Instant::now()));
-            last.is_some_and(|(place, at)| place == (column, row) && at.elapsed() < DOUBLE_CLICK)
+            last.is_some_and(|(position, at)| {
+                position == (column, row) && at.elapsed() < DOUBLE_CLICK
+            })
         };
         match kind {
             Mouse::Drag if self.is_dragging => self.tree_width = Some(column + 1),
@@ -48,14 +47,14 @@ impl App {
             Mouse::Release => self.is_dragging = false,
             Mouse::Wheel(rows) => self.wheel(rows, hit),
             _ if !self.reports.is_empty() => self.reports.clear(),
-            // The second half of a double click was not aimed at what the first has opened.
+            // The second click of a double click was not meant for the modal that the first opened.
             Mouse::Press if is_repeated && self.modal.is_some() => {}
             Mouse::Press => hit.into_iter().for_each(|hit| self.click(hit, is_repeated)),
             Mouse::RightPress if self.modal.is_none() && self.pager.is_none() => {
                 if let Some(Hit::Row(key) | Hit::Fold(key) | Hit::Pane(key)) = hit {
-                    self.pick(&key);
+                    self.select_row(&key);
                 }
-                self.perform(Command::Palette);
+                self.perform(UiCommand::Palette);
             }
             Mouse::RightPress => {}
         }
@@ -73,12 +72,12 @@ impl App {
             && rows < 0
             && self.jobs.values().all(|job| job.is_change)
         {
-            self.perform(Command::History);
+            self.perform(UiCommand::History);
         }
     }
 
-    /// Returns whether the row is still there.
-    fn pick(&mut self, key: &str) -> bool {
+    /// Selects the row with this key. Returns whether it still exists.
+    fn select_row(&mut self, key: &str) -> bool {
         let found = self.outline.find(key);
         self.leave_inputs();
         found.map(|index| self.reveal(index)).is_some()
@@ -86,36 +85,36 @@ impl App {
 
     fn click(&mut self, hit: Hit, is_repeated: bool) {
         match hit {
-            Hit::Key(key) => self.press(Input::Key(key.into())),
+            Hit::Key(key) => self.press(InputEvent::Key(key.into())),
             _ if self.modal.is_some() => {
-                let verdict = self.modal.as_mut().and_then(|modal| click_in(modal, &hit));
-                self.conclude(verdict);
+                let end = self.modal.as_mut().and_then(|modal| click_in(modal, &hit));
+                self.close_modal(end);
             }
             Hit::Command(command) => self.perform(command),
-            Hit::Fold(key) if self.pick(&key) => self.outline.toggle(),
+            Hit::Fold(key) if self.select_row(&key) => self.outline.toggle(),
             Hit::Row(key)
                 if is_repeated && self.outline.selected().is_some_and(|item| item.key == key) =>
             {
-                self.perform(Command::Attach)
+                self.perform(UiCommand::Attach)
             }
-            Hit::Preview if is_repeated => self.perform(Command::Attach),
-            Hit::Row(key) | Hit::Pane(key) => drop(self.pick(&key)),
+            Hit::Preview if is_repeated => self.perform(UiCommand::Attach),
+            Hit::Row(key) | Hit::Pane(key) => drop(self.select_row(&key)),
             Hit::Divider => self.is_dragging = true,
             _ => {}
         }
     }
 }
 
-fn click_in(modal: &mut Modal, hit: &Hit) -> Option<Verdict> {
+fn click_in(modal: &mut Modal, hit: &Hit) -> Option<ModalEnd> {
     match *hit {
         Hit::Field(index) if index < modal.fields.len() => modal.focus = index,
-        Hit::Choice(index) if index < modal.choices.len() => {
+        Hit::MenuItem(index) if index < modal.choices.len() => {
             modal.chosen = index;
             return modal.accept();
         }
-        // A stray click must not cost what has been typed.
+        // A stray click must not discard typed text.
         Hit::Outside if modal.fields.iter().all(|field| field.text.is_empty()) => {
-            return Some(Verdict::Closed);
+            return Some(ModalEnd::Closed);
         }
         _ => {}
     }

@@ -1,4 +1,4 @@
-//! Writing into a frame. All text goes through here, and loses its control characters on the way.
+//! Writing text into a frame. All text goes through here, where control characters are removed.
 
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
@@ -6,23 +6,21 @@ use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType, Widget};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{Frame, Moment};
-use crate::tui::app::Hit;
-use crate::tui::field::Field;
-use crate::tui::item::State;
-use crate::tui::pager::wrap;
-use crate::tui::theme::{Theme, Tone, in_ascii};
+use super::{Clock, DrawnFrame};
+use crate::text::wrap;
+use crate::tui::theme::in_ascii;
+use crate::tui::{ColourScheme, Field, Hit, ItemState, Role, UiCommand};
 
-/// No row is wider, so no more of a text is looked at.
+/// No row is wider than this, so the rest of a text is ignored.
 const MAX_TEXT: usize = 4000;
 
 pub struct Canvas {
     pub buffer: Buffer,
-    pub theme: Theme,
-    pub moment: Moment,
+    pub theme: ColourScheme,
+    pub clock: Clock,
     pub hits: Vec<(Rect, Hit)>,
     pub cursor: Option<Position>,
-    is_moving: bool,
+    has_spinner: bool,
 }
 
 /// A text as one line, with a mark for each line break.
@@ -39,22 +37,17 @@ pub fn width_of(text: &str) -> u16 {
     visible(text).width() as u16
 }
 
-/// The lines of a text, broken at spaces where it has them.
+/// Wraps a text at spaces where it can, and otherwise anywhere.
 pub fn paragraphs(text: &str, width: u16) -> Vec<&str> {
     let mut lines = Vec::new();
     for mut rest in text.lines() {
         loop {
             let head = &rest[..rest.floor_char_boundary(MAX_TEXT)];
-            let mut end = wrap(
-                &head.replace(|c: char| c.is_ascii_control(), " "),
-                width.into(),
-            )[0]
-            .end;
+            let head = head.replace(|c: char| c.is_ascii_control(), " ");
+            let mut end = wrap(&head, width.into())[0].end;
             if end < rest.len() && !rest[end..].starts_with(' ') {
-                end = rest[..end]
-                    .rfind(' ')
-                    .filter(|space| *space > 0)
-                    .unwrap_or(end);
+                let last_space = rest[..end].rfind(' ');
+                end = last_space.filter(|space| *space > 0).unwrap_or(end);
             }
             lines.push(&rest[..end]);
             rest = rest[end..].trim_start_matches(' ');
@@ -67,57 +60,55 @@ pub fn paragraphs(text: &str, width: u16) -> Vec<&str> {
 }
 
 impl Canvas {
-    pub fn new(area: Rect, theme: Theme, moment: Moment) -> Self {
+    pub fn new(area: Rect, theme: ColourScheme, clock: Clock) -> Self {
         let mut blank = Cell::default();
-        blank.set_style(theme.ink(Tone::Text).patch(theme.ground(Tone::Ground)));
+        blank.set_style(theme.ink(Role::Text).patch(theme.background(Role::Base)));
         Self {
             buffer: Buffer::filled(area, blank),
             theme,
-            moment,
+            clock,
             hits: Vec::new(),
             cursor: None,
-            is_moving: false,
+            has_spinner: false,
         }
     }
 
-    pub fn finish(mut self) -> Frame {
-        for cell in self
-            .buffer
-            .content
-            .iter_mut()
-            .filter(|_| self.theme.is_ascii)
-        {
+    pub fn finish(mut self) -> DrawnFrame {
+        let cells = self.buffer.content.iter_mut();
+        for cell in cells.filter(|_| self.theme.is_ascii) {
             if let Some(plain) = cell.symbol().parse().ok().and_then(in_ascii) {
                 cell.set_char(plain);
             }
         }
-        Frame {
+        DrawnFrame {
             buffer: self.buffer,
             cursor: self.cursor,
-            is_moving: self.is_moving,
+            has_spinner: self.has_spinner,
         }
     }
 
-    pub fn ink(&self, tone: Tone) -> Style {
-        self.theme.ink(tone)
+    pub fn ink(&self, role: Role) -> Style {
+        self.theme.ink(role)
     }
 
     pub fn hit(&mut self, area: Rect, hit: Hit) {
         self.hits.push((area, hit));
     }
 
-    pub fn glyph(&mut self, state: State) -> &'static str {
-        self.is_moving |= state == State::Working;
-        state.glyph(self.moment.tick)
+    pub fn glyph(&mut self, state: ItemState) -> &'static str {
+        self.has_spinner |= state == ItemState::Working;
+        state.glyph(self.clock.tick)
     }
 
-    pub fn tint(&mut self, area: Rect, tone: Tone) {
-        self.buffer.set_style(area, self.theme.ground(tone));
+    pub fn tint(&mut self, area: Rect, role: Role) {
+        self.buffer.set_style(area, self.theme.background(role));
     }
 
     /// Empties an area, and any wide character that reaches into it.
     pub fn clear(&mut self, area: Rect) {
-        let style = self.ink(Tone::Text).patch(self.theme.ground(Tone::Ground));
+        let style = self
+            .ink(Role::Text)
+            .patch(self.theme.background(Role::Base));
         for at in area.intersection(self.buffer.area).positions() {
             self.buffer[at].reset();
             self.buffer[at].set_style(style);
@@ -135,66 +126,70 @@ impl Canvas {
         }
         let text = visible(text);
         let (room, is_cut) = (usize::from(row.width), text.width() > row.width.into());
-        let (mut end, _) =
-            self.buffer
-                .set_stringn(row.x, row.y, &text, room - usize::from(is_cut), style);
+        let (buffer, room) = (&mut self.buffer, room - usize::from(is_cut));
+        let (mut end, _) = buffer.set_stringn(row.x, row.y, &text, room, style);
         if is_cut {
-            (end, _) = self.buffer.set_stringn(end, row.y, "…", 1, style);
+            (end, _) = buffer.set_stringn(end, row.y, "…", 1, style);
         }
         let used = Rect::new(row.x, row.y, end - row.x, 1);
         (row.x, row.width) = (end, row.width - used.width);
         used
     }
 
-    pub fn say(&mut self, row: &mut Rect, text: &str, tone: Tone) -> Rect {
-        self.put(row, text, self.ink(tone))
+    pub fn print(&mut self, row: &mut Rect, text: &str, role: Role) -> Rect {
+        self.put(row, text, self.ink(role))
     }
 
-    /// The same at the right of a row, if all of it fits.
+    pub fn print_bold(&mut self, row: &mut Rect, text: &str, role: Role) -> Rect {
+        self.put(row, text, self.ink(role).bold())
+    }
+
+    /// Writes at the right of a row, if the whole text fits.
     pub fn put_right(&mut self, row: &mut Rect, text: &str, style: Style) -> Rect {
         let width = width_of(text);
         let Some(left) = row.width.checked_sub(width) else {
             return Rect::ZERO;
         };
         row.width = left;
-        self.put(
-            &mut Rect::new(row.right(), row.y, width, row.height),
-            text,
-            style,
-        )
+        let mut right = Rect::new(row.right(), row.y, width, row.height);
+        self.put(&mut right, text, style)
     }
 
-    /// A key and what it does, if both fit.
-    pub fn button(&mut self, row: &mut Rect, (key, word): (&str, &str), tone: Tone, hit: Hit) {
+    /// Draws the button for a command, with `label` if given and otherwise with its usual one.
+    pub fn command(&mut self, row: &mut Rect, command: UiCommand, label: Option<&str>, role: Role) {
+        let (key, usual) = command.caption();
+        let caption = (key, label.unwrap_or(usual));
+        self.button(row, caption, role, Hit::Command(command));
+    }
+
+    /// Draws a clickable key with its label, if both fit.
+    pub fn button(&mut self, row: &mut Rect, (key, word): (&str, &str), role: Role, hit: Hit) {
         if width_of(key) + width_of(word) + 2 <= row.width {
-            let key = self.put(row, &format!(" {key}"), self.ink(tone).bold());
-            let word = self.say(row, &format!(" {word}"), Tone::Muted);
+            let key = self.put(row, &format!(" {key}"), self.ink(role).bold());
+            let word = self.print(row, &format!(" {word}"), Role::Muted);
             self.hit(key.union(word), hit);
             skip(row, 1);
         }
     }
 
     /// Draws a border. Returns the room for a title on it, and the room inside.
-    pub fn panel(&mut self, area: Rect, tone: Tone) -> (Rect, Rect) {
+    pub fn panel(&mut self, area: Rect, role: Role) -> (Rect, Rect) {
         let block = Block::bordered().border_type(BorderType::Rounded);
-        let inside = block.inner(area);
-        block
-            .border_style(self.ink(tone))
-            .render(area, &mut self.buffer);
+        let (inside, block) = (block.inner(area), block.border_style(self.ink(role)));
+        block.render(area, &mut self.buffer);
         (super::inset(super::split_rows(area, 1).0, 2), inside)
     }
 
-    /// Marks on a panel's right border which part of `total` rows is in observed.
+    /// Marks on a panel's right border which part of `total` rows is visible.
     pub fn scrollbar(&mut self, inside: Rect, top: usize, total: usize) {
         let height = usize::from(inside.height);
         if total <= height || inside.is_empty() {
             return;
         }
         let length = (height * height / total).max(1);
-        let start = ((height - length) * top)
-            .div_ceil(total - height)
-            .min(height - length);
-        let style = self.ink(Tone::Muted);
+        let travel = height - length;
+        let start = (travel * top).div_ceil(total - height).min(travel);
+        let style = self.ink(Role::Muted);
         for y in (inside.y..).skip(start).take(length) {
             if let Some(cell) = self.buffer.cell_mut((inside.right(), y)) {
                 cell.set_char('┃').set_style(style);
@@ -202,26 +197,23 @@ impl Canvas {
         }
     }
 
-    /// A field's text, moved so that its cursor is in observed.
+    /// Draws a field's text, scrolled so that its cursor is visible.
     pub fn field(&mut self, mut row: Rect, field: &Field, has_focus: bool) {
         let mut cursor = row.as_position();
         if field.text.is_empty() {
-            self.put(&mut row, &field.placeholder, self.ink(Tone::Muted).italic());
+            self.put(&mut row, &field.placeholder, self.ink(Role::Muted).italic());
         } else if field.is_secret {
-            self.put(&mut row, "typed, and hidden", self.ink(Tone::Good).italic());
+            self.put(&mut row, "typed, and hidden", self.ink(Role::Good).italic());
         } else {
             let mut room = usize::from(row.width).saturating_sub(2);
-            let fitting = field.text[..field.cursor]
-                .char_indices()
-                .rev()
-                .take(MAX_TEXT)
-                .take_while(|(_, c)| {
-                    let left = room.checked_sub(c.width().unwrap_or(1));
-                    left.map(|left| room = left).is_some()
-                });
+            let before_cursor = field.text[..field.cursor].char_indices().rev();
+            let fitting = before_cursor.take(MAX_TEXT).take_while(|(_, c)| {
+                let left = room.checked_sub(c.width().unwrap_or(1));
+                left.map(|left| room = left).is_some()
+            });
             let start = fitting.last().map_or(field.cursor, |(offset, _)| offset);
             cursor.x += width_of(&field.text[start..field.cursor]);
-            self.say(&mut row, &field.text[start..], Tone::Text);
+            self.print(&mut row, &field.text[start..], Role::Text);
         }
         if has_focus && self.buffer.area.contains(cursor) {
             self.cursor = Some(cursor);

@@ -1,4 +1,4 @@
-//! From the dashboard's state to a frame. Nothing here reads a clock or a file.
+//! Draws the dashboard's state into a frame. Nothing here reads a clock or a file.
 
 mod bars;
 mod canvas;
@@ -12,32 +12,33 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use self::canvas::Canvas;
-use super::app::{App, Hit};
+use crate::tui::{App, Hit};
 
-/// From this width the tree stands beside the preview, and below that, from this height, above it.
-const BESIDE: u16 = 90;
-const ABOVE: u16 = 20;
-/// Neither side of the divider gets narrower.
-const LEAST_WIDTH: u16 = 24;
+/// From this width on, the tree is drawn beside the preview.
+const SIDE_BY_SIDE_WIDTH: u16 = 90;
+/// In a narrower terminal of at least this height, the tree is drawn above the preview.
+const STACKED_HEIGHT: u16 = 20;
+/// The least width on either side of the divider.
+const MIN_PANEL_WIDTH: u16 = 24;
 
 #[derive(Clone, Copy)]
-pub struct Moment {
-    /// Since the epoch.
+pub struct Clock {
+    /// Seconds since the epoch.
     pub second: i64,
     /// The step that spinners are at.
     pub tick: usize,
 }
 
-pub struct Frame {
+pub struct DrawnFrame {
     pub buffer: Buffer,
     pub cursor: Option<Position>,
-    /// It has a spinner.
-    pub is_moving: bool,
+    /// The frame has a spinner, and so has to be redrawn soon.
+    pub has_spinner: bool,
 }
 
-/// Also leaves in `app` what depends on the size: scroll positions, and what can be clicked.
-pub fn frame(app: &mut App, area: Rect, moment: Moment) -> Frame {
-    let mut canvas = Canvas::new(area, app.theme, moment);
+/// Also stores in `app` what depends on the size: scroll positions and clickable areas.
+pub fn frame(app: &mut App, area: Rect, clock: Clock) -> DrawnFrame {
+    let mut canvas = Canvas::new(area, app.theme, clock);
     let (header, rest) = split_rows(area, 1);
     let (body, footer) = split_rows(rest, rest.height.saturating_sub(1));
     bars::header(&mut canvas, header, app);
@@ -57,17 +58,15 @@ pub fn frame(app: &mut App, area: Rect, moment: Moment) -> Frame {
 }
 
 fn panels(canvas: &mut Canvas, body: Rect, app: &mut App) {
-    let is_roomy = body.width >= BESIDE || body.height >= ABOVE;
+    let is_roomy = body.width >= SIDE_BY_SIDE_WIDTH || body.height >= STACKED_HEIGHT;
     if app.outline.items.is_empty() {
         preview::welcome(canvas, body, app);
-    } else if app.is_zoomed || (!is_roomy && app.typed_into().is_some()) {
+    } else if app.is_zoomed || (!is_roomy && app.typing_target().is_some()) {
         preview::draw(canvas, body, app);
-    } else if body.width >= BESIDE {
-        let usual = (body.width * 3 / 8).clamp(38, 56);
-        let width = app
-            .tree_width
-            .unwrap_or(usual)
-            .clamp(LEAST_WIDTH, body.width - LEAST_WIDTH);
+    } else if body.width >= SIDE_BY_SIDE_WIDTH {
+        let default = (body.width * 3 / 8).clamp(38, 56);
+        let width = app.tree_width.unwrap_or(default);
+        let width = width.clamp(MIN_PANEL_WIDTH, body.width - MIN_PANEL_WIDTH);
         let right = Rect::new(body.x + width, body.y, body.width - width, body.height);
         tree::draw(canvas, Rect { width, ..body }, &mut app.outline);
         preview::draw(canvas, right, app);

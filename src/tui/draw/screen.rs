@@ -1,4 +1,4 @@
-//! A picture in less room than it has: the part of each pane where something is happening.
+//! Draws a pane's or a window's picture in a smaller area, keeping the rows that matter most.
 
 use std::ops::Range;
 
@@ -8,16 +8,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::canvas::Canvas;
 use crate::core::topology::WindowNode;
-use crate::text::picture::{Cell, Colour, Picture};
-use crate::tui::app::Hit;
-use crate::tui::item::Item;
-use crate::tui::theme::Tone;
+use crate::text::picture::{Colour, Picture, StyledCell};
+use crate::tui::{Hit, Item, Role};
 
-fn is_blank(cell: &Cell) -> bool {
+fn is_blank(cell: &StyledCell) -> bool {
     cell.character == ' ' && cell.style.background == Colour::Default && !cell.style.inverse
 }
 
-/// Returns where its cursor is. `pan` is brought within the picture.
+/// Returns the position of the pane's cursor. `pan` is clamped to the picture.
 pub fn pane(
     canvas: &mut Canvas,
     area: Rect,
@@ -25,16 +23,11 @@ pub fn pane(
     pan: &mut usize,
 ) -> Option<Position> {
     *pan = (*pan).min(picture.width().saturating_sub(area.width.into()));
-    part(
-        canvas,
-        area,
-        picture,
-        *pan..picture.width(),
-        0..picture.height(),
-    )
+    let (columns, rows) = (*pan..picture.width(), 0..picture.height());
+    part(canvas, area, picture, columns, rows)
 }
 
-/// Each pane in a box of its own, in its place and in proportion.
+/// Draws each pane in a box, scaled to keep the window's layout.
 pub fn window(
     canvas: &mut Canvas,
     area: Rect,
@@ -42,33 +35,26 @@ pub fn window(
     window: &WindowNode,
     item: &Item,
 ) {
-    // A pane's share takes in the border after it.
+    // A pane's share of the area includes the border after it.
     let scale = |at: usize, whole: usize, room: u16| {
         (at.min(whole + 1) * usize::from(room) / (whole + 1)) as u16
     };
     for pane in &window.panes {
         let (left, top) = (pane.left.max(0) as usize, pane.top.max(0) as usize);
-        let (columns, rows) = (
-            left..left + usize::from(pane.width),
-            top..top + usize::from(pane.height),
-        );
+        let columns = left..left + usize::from(pane.width);
+        let rows = top..top + usize::from(pane.height);
         let [x, right] = [left, columns.end + 1].map(|at| scale(at, picture.width(), area.width));
         let [y, bottom] = [top, rows.end + 1].map(|at| scale(at, picture.height(), area.height));
-        let place = Rect::new(area.x + x, area.y + y, right - x, bottom - y);
-        canvas.hit(
-            place,
-            Hit::Pane(Item::tmux_key(&item.layer, pane.id.as_str())),
-        );
-        let (mut title, inside) = canvas.panel(
-            place,
-            if pane.active {
-                Tone::Accent
-            } else {
-                Tone::Rule
-            },
-        );
+        let outline = Rect::new(area.x + x, area.y + y, right - x, bottom - y);
+        let key = Item::tmux_key(&item.layer, pane.id.as_str());
+        canvas.hit(outline, Hit::Pane(key));
+        let role = match pane.active {
+            true => Role::Accent,
+            false => Role::Border,
+        };
+        let (mut title, inside) = canvas.panel(outline, role);
         let name = pane.terminal.as_ref().unwrap_or(&pane.command);
-        canvas.say(&mut title, &format!(" {} {name} ", pane.id), Tone::Muted);
+        canvas.print(&mut title, &format!(" {} {name} ", pane.id), Role::Muted);
         part(canvas, inside, picture, columns, rows);
     }
 }
@@ -86,48 +72,38 @@ fn part(
         .filter(|at| columns.contains(&at.column) && rows.contains(&at.row));
     let lines = picture.rows().enumerate().take(rows.end).skip(rows.start);
     let mut lines = Vec::from_iter(lines.map(|(number, row)| (number, &row[columns.clone()])));
-    let is_empty = |(number, row): &(usize, &[Cell])| {
-        row.iter().all(is_blank) && cursor.is_none_or(|at| at.row != *number)
-    };
-    lines.truncate(
-        lines
-            .iter()
-            .rposition(|line| !is_empty(line))
-            .map_or(0, |last| last + 1),
-    );
-    // What does not fit is taken first from stretches of like rows, such as an editor's empty ones.
+    let has_cursor = |number: &usize| cursor.is_some_and(|at| at.row == *number);
+    let is_empty =
+        |(number, row): &(usize, &[StyledCell])| row.iter().all(is_blank) && !has_cursor(number);
+    let last_used = lines.iter().rposition(|line| !is_empty(line));
+    lines.truncate(last_used.map_or(0, |last| last + 1));
+    // Rows that do not fit are dropped first from runs of equal rows, such as an editor's empty
+    // ones.
     let mut excess = lines.len().saturating_sub(area.height.into());
-    let is_filler = |row: &[Cell]| row.iter().skip(1).all(|cell| cell.character == ' ');
+    let is_filler = |row: &[StyledCell]| row.iter().skip(1).all(|cell| cell.character == ' ');
     lines.dedup_by(|(number, row), (_, above)| {
-        let is_spare = excess > 0
-            && row == above
-            && is_filler(row)
-            && cursor.is_none_or(|at| at.row != *number);
+        let is_spare = excess > 0 && row == above && is_filler(row) && !has_cursor(number);
         excess -= usize::from(is_spare);
         is_spare
     });
-    // Then from the top, but not beyond the cursor.
-    let at_cursor = lines
-        .iter()
-        .position(|(number, _)| cursor.is_some_and(|at| at.row == *number));
+    // Further rows are dropped from the top, but never the cursor's.
+    let at_cursor = lines.iter().position(|(number, _)| has_cursor(number));
     let first = excess.min(at_cursor.unwrap_or(excess));
-    let mut place = None;
+    let mut drawn_cursor = None;
     for (y, (number, row)) in (area.y..area.bottom()).zip(&lines[first..]) {
         for ((x, column), cell) in (area.x..area.right()).zip(columns.clone()).zip(*row) {
-            let mut style = canvas.theme.shown(cell.style);
+            let mut style = canvas.theme.convert(cell.style);
             if cursor.is_some_and(|at| (at.column, at.row) == (column, *number)) {
                 style.add_modifier.toggle(Modifier::REVERSED);
-                place = Some(Position::new(x, y));
+                drawn_cursor = Some(Position::new(x, y));
             }
             let target = canvas.buffer[(x, y)].set_style(style);
             if cell.style.hidden || cell.width == 0 || x + u16::from(cell.width) > area.right() {
                 continue;
             }
-            // Where tmux and we disagree on a cluster's width, the rest of the row would move.
-            match (!cell.marks.is_empty())
-                .then(|| cell.text())
-                .filter(|text| text.width() == usize::from(cell.width))
-            {
+            // A cluster whose width differs from tmux's would shift the rest of the row.
+            let cluster = (!cell.marks.is_empty()).then(|| cell.text());
+            match cluster.filter(|text| text.width() == usize::from(cell.width)) {
                 Some(text) => target.set_symbol(&text),
                 None => target.set_char(cell.character),
             };
@@ -136,8 +112,8 @@ fn part(
         if !area.is_empty() && unseen.any(|cell| cell.character.is_alphanumeric()) {
             let mut edge = Rect::new(area.right() - 1, y, 1, 1);
             canvas.clear(edge);
-            canvas.say(&mut edge, "›", Tone::Accent);
+            canvas.print(&mut edge, "›", Role::Accent);
         }
     }
-    place
+    drawn_cursor
 }

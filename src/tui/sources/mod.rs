@@ -1,13 +1,14 @@
-//! The threads that look at the world. Each reports only changes, and none can hold up a frame.
+//! The threads that observe terminals, servers, tasks and the previewed screen. Each reports only
+//! changes, and none can delay a frame.
 
 mod preview;
 mod servers;
 mod tasks;
 mod terminals;
 
-pub use preview::{Preview, Shown};
-pub use servers::Server;
-pub use terminals::Listed;
+pub use preview::{Preview, PreviewContent};
+pub use servers::ListedServer;
+pub use terminals::ListedTerminal;
 
 use std::io::{self, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -17,49 +18,48 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
-use super::item::Item;
-use super::job::Done;
 use crate::core::{Cancel, Context};
 use crate::model::Result;
 use crate::task::Card;
+use crate::tui::{Item, JobResult};
 
-/// What other threads tell the one that draws.
-pub enum News {
-    Terminals(Result<Vec<Listed>>),
-    /// With what is wrong with those that could not be read.
-    Servers(Vec<Server>, Option<String>),
+/// A message from another thread to the main loop.
+pub enum Update {
+    Terminals(Result<Vec<ListedTerminal>>),
+    /// The servers, and the error of any that could not be read.
+    Servers(Vec<ListedServer>, Option<String>),
     Tasks(Vec<Card>),
     Preview(Preview),
     /// A job has ended.
-    Done(u64, Result<Done>),
-    /// A visit needs the terminal, and waits to be told that it has it.
-    Lend(u64, Sender<()>),
+    JobEnded(u64, Result<JobResult>),
+    /// A visit needs the user's terminal, and waits for a message that it has been released.
+    NeedsTerminal(u64, Sender<()>),
     Signal(i32),
 }
 
-/// Sends news, and wakes a thread that sleeps on the keyboard too.
+/// Sends updates. A socket wakes the main loop, which sleeps in `poll` on the keyboard too.
 #[derive(Clone)]
-pub struct Post(Sender<News>, Arc<UnixStream>);
+pub struct Outbox(Sender<Update>, Arc<UnixStream>);
 
-pub struct Inbox(Receiver<News>, UnixStream);
+pub struct Inbox(Receiver<Update>, UnixStream);
 
-impl Post {
+impl Outbox {
     pub fn open() -> io::Result<(Self, Inbox)> {
-        let ((sender, receiver), (bell, ear)) = (mpsc::channel(), UnixStream::pair()?);
-        bell.set_nonblocking(true)?;
-        ear.set_nonblocking(true)?;
-        Ok((Self(sender, bell.into()), Inbox(receiver, ear)))
+        let ((sender, receiver), (waker, woken)) = (mpsc::channel(), UnixStream::pair()?);
+        waker.set_nonblocking(true)?;
+        woken.set_nonblocking(true)?;
+        Ok((Self(sender, waker.into()), Inbox(receiver, woken)))
     }
 
-    pub fn send(&self, news: News) {
-        // Nobody listens any more, or the bell is ringing already.
-        let _ = self.0.send(news);
+    pub fn send(&self, update: Update) {
+        // An error means that the main loop has ended, or that a wake-up is already pending.
+        let _ = self.0.send(update);
         let _ = (&*self.1).write(&[0]);
     }
 }
 
 impl Inbox {
-    pub fn take(&self) -> Vec<News> {
+    pub fn take(&self) -> Vec<Update> {
         let _ = (&self.1).read(&mut [0; 1024]);
         self.0.try_iter().collect()
     }
@@ -73,35 +73,33 @@ impl AsFd for Inbox {
 
 pub struct Sources {
     servers: Sender<Option<Context>>,
-    tasks: Sender<tasks::Cue>,
+    tasks: Sender<tasks::TaskEvent>,
     preview: Sender<(Item, Cancel)>,
-    /// Dropping it ends the watch on the last item.
+    /// Dropping this cancels the preview of the current row.
     watch: Option<PipeWriter>,
 }
 
+/// Runs one source's `follow` function on a thread of its own.
+fn spawn<C: Send + 'static>(
+    (root, interval, outbox): (&Context, Duration, &Outbox),
+    follow: fn(&Context, Duration, &Outbox, &C),
+    channel: C,
+) {
+    let (root, outbox) = (root.clone(), outbox.clone());
+    thread::spawn(move || follow(&root, interval, &outbox, &channel));
+}
+
 impl Sources {
-    /// `interval` is the time between looks at what cannot wake us.
-    pub fn start(top: &Context, interval: Duration, post: &Post) -> Self {
-        let spawn = |work: Box<dyn FnOnce(Context, Post) + Send>| {
-            let (top, post) = (top.clone(), post.clone());
-            thread::spawn(move || work(top, post));
-        };
+    /// `interval` is the time between polls of whatever announces no changes.
+    pub fn start(root: &Context, interval: Duration, outbox: &Outbox) -> Self {
         let (servers, layers) = mpsc::channel();
-        let (tasks, cues) = mpsc::channel();
+        let (tasks, task_events) = mpsc::channel();
         let (preview, items) = mpsc::channel();
-        let cue = tasks.clone();
-        spawn(Box::new(move |top, post| {
-            terminals::follow(&top, interval, &post, &cue)
-        }));
-        spawn(Box::new(move |top, post| {
-            servers::follow(&top, interval, &post, &layers)
-        }));
-        spawn(Box::new(move |top, post| {
-            tasks::follow(&top, interval, &post, &cues)
-        }));
-        spawn(Box::new(move |top, post| {
-            preview::follow(&top, interval, &post, &items)
-        }));
+        let source = (root, interval, outbox);
+        spawn(source, terminals::follow, tasks.clone());
+        spawn(source, servers::follow, layers);
+        spawn(source, tasks::follow, task_events);
+        spawn(source, preview::follow, items);
         Self {
             servers,
             tasks,
@@ -110,13 +108,13 @@ impl Sources {
         }
     }
 
-    /// Looks at once at everything that is otherwise polled, and at `layer` besides.
+    /// Polls the servers and the tasks now, and adds `layer` to the servers.
     pub fn refresh(&self, layer: Option<Context>) {
         let _ = self.servers.send(layer);
-        let _ = self.tasks.send(tasks::Cue::Refresh);
+        let _ = self.tasks.send(tasks::TaskEvent::Refresh);
     }
 
-    /// Makes `item` the one whose screen is reported.
+    /// Starts to preview `item` in place of the previous row.
     pub fn watch(&mut self, item: Option<&Item>) -> io::Result<()> {
         self.watch = None;
         if let Some(item) = item {

@@ -1,58 +1,61 @@
-//! The screen of the selected row. A terminal's recorder says when to look again; any other pane
-//! is looked at often while it changes, and ever less often while it does not.
+//! Captures the screen of the selected row. A terminal's recorder announces output. A foreign pane
+//! is polled: often while it changes, and less often the longer it stays the same.
 
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use super::{News, Post};
+use super::{Outbox, Update};
 use crate::core::{Cancel, Context, Pane, Target, never, pause};
 use crate::model::Result;
 use crate::text::picture::Picture;
-use crate::tui::item::Item;
-use crate::tui::job::logged;
+use crate::tui::{Item, JobTarget};
 
-/// The least time between two looks. Each starts a tmux client.
-const FRAME: Duration = Duration::from_millis(60);
-/// A terminal can be resized in silence, so it too is looked at after this many intervals.
+/// The least time between two captures, each of which starts a tmux client.
+const CAPTURE_GAP: Duration = Duration::from_millis(60);
+/// A resize prints nothing, so even a quiet terminal is captured after this many intervals.
 const SILENT_INTERVALS: u32 = 5;
 /// More than a screen of what an ended terminal printed last.
 const LOG_BYTES: usize = 32 << 10;
 
 pub struct Preview {
-    /// That of its item.
+    /// The key of the previewed row.
     pub key: String,
-    pub shown: Shown,
+    pub shown: PreviewContent,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Shown {
+pub enum PreviewContent {
     Screen(Picture),
     Log(String),
     /// Why there is nothing to see.
     Nothing(String),
 }
 
-pub fn follow(top: &Context, interval: Duration, post: &Post, items: &Receiver<(Item, Cancel)>) {
+pub fn follow(
+    root: &Context,
+    interval: Duration,
+    outbox: &Outbox,
+    items: &Receiver<(Item, Cancel)>,
+) {
     while let Ok(first) = items.recv() {
         let (item, cancel) = items.try_iter().last().unwrap_or(first);
-        watch(top, interval, post, &item, &cancel);
+        watch(root, interval, outbox, &item, &cancel);
     }
 }
 
-fn watch(top: &Context, interval: Duration, post: &Post, item: &Item, cancel: &Cancel) {
+fn watch(root: &Context, interval: Duration, outbox: &Outbox, item: &Item, cancel: &Cancel) {
     let terminal = item.terminal.as_ref().filter(|_| item.pane.is_some());
-    let context = Context {
-        cancel: Some(cancel.clone()),
-        ..top.clone()
-    };
+    let mut context = root.clone();
+    context.cancel = Some(cancel.clone());
     let mut pane =
         terminal.and_then(|(path, _)| context.target(path).and_then(Target::connect).ok());
     let (mut last, mut changed_at) = (None, Instant::now());
     loop {
-        let shown = look(top, item).unwrap_or_else(|error| Shown::Nothing(error.message));
+        let shown =
+            capture(root, item).unwrap_or_else(|error| PreviewContent::Nothing(error.message));
         if last.as_ref() != Some(&shown) {
             let (key, shown) = (item.key.clone(), last.insert(shown).clone());
-            post.send(News::Preview(Preview { key, shown }));
+            outbox.send(Update::Preview(Preview { key, shown }));
             changed_at = Instant::now();
         }
         pane.iter().for_each(Pane::wake_on_output);
@@ -61,10 +64,11 @@ fn watch(top: &Context, interval: Duration, post: &Post, item: &Item, cancel: &C
             Some(_) => Instant::now() + interval * SILENT_INTERVALS,
             None => Instant::now() + (changed_at.elapsed() / 4).min(interval),
         };
-        let paused = pause(&mut &context, Instant::now() + FRAME).and_then(|()| match &mut pane {
-            Some(pane) => pause(pane, next),
-            None => pause(&mut &context, next),
-        });
+        let paused =
+            pause(&mut &context, Instant::now() + CAPTURE_GAP).and_then(|()| match &mut pane {
+                Some(pane) => pause(pane, next),
+                None => pause(&mut &context, next),
+            });
         if context.check_cancelled().is_err() {
             return;
         }
@@ -72,22 +76,24 @@ fn watch(top: &Context, interval: Duration, post: &Post, item: &Item, cancel: &C
     }
 }
 
-fn look(top: &Context, item: &Item) -> Result<Shown> {
+fn capture(root: &Context, item: &Item) -> Result<PreviewContent> {
     let tmux = &item.layer.endpoint.tmux;
+    let mut panes = item.window.iter().flat_map(|window| &window.panes);
+    if item.is_own || panes.any(|pane| pane.own) {
+        return Ok(PreviewContent::Nothing("This dashboard runs here.".into()));
+    }
     let picture = match (&item.window, &item.pane) {
-        _ if item.is_own => return Ok(Shown::Nothing("This dashboard runs here.".into())),
-        (Some(window), _) if window.panes.iter().any(|pane| pane.own) => {
-            return Ok(Shown::Nothing("This dashboard runs here.".into()));
-        }
         (Some(window), _) => {
             let panes = Vec::from_iter(window.panes.iter().map(|pane| pane.id.clone()));
             Picture::of_window(tmux, &window.id, &panes)?
         }
         (None, Some(pane)) => Picture::of_pane(tmux, pane)?,
-        (None, None) => return Ok(Shown::Log(logged(top, item, LOG_BYTES)?.output)),
+        (None, None) => {
+            return Ok(PreviewContent::Log(
+                JobTarget::at(root, item)?.log(LOG_BYTES)?.output,
+            ));
+        }
     };
-    Ok(picture.map_or_else(
-        || Shown::Nothing("It has just ended.".into()),
-        Shown::Screen,
-    ))
+    let ended = || PreviewContent::Nothing("It has just ended.".into());
+    Ok(picture.map_or_else(ended, PreviewContent::Screen))
 }

@@ -1,4 +1,4 @@
-//! Our terminals, in every layer. Their recorders wake us, so idle ones cost nothing.
+//! Lists the terminals of every layer. Their recorders announce changes, so idle ones cost nothing.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::tasks::Cue;
-use super::{News, Post};
+use super::tasks::TaskEvent;
+use super::{Outbox, Update};
 use crate::commands::events::Events;
 use crate::core::topology::branch_at;
 use crate::core::{Context, Pane, Recording, Row, pause};
@@ -20,23 +20,23 @@ use crate::sys::{self, Process};
 use crate::task::checkout_of;
 
 #[derive(Clone, Debug)]
-pub struct Listed {
+pub struct ListedTerminal {
     pub path: String,
     pub row: Row,
     pub layer: Context,
     pub created_at: Timestamp,
     pub token: Option<String>,
     pub pane: Option<PaneId>,
-    /// What has the foreground, for a job that `run` did not start.
+    /// The foreground program, which names a job that `run` did not start.
     pub program: Option<String>,
     pub directory: String,
     pub branch: Option<String>,
     pub notes: Vec<String>,
-    /// The dashboard runs in it.
+    /// The dashboard itself runs in this terminal.
     pub is_own: bool,
 }
 
-impl Listed {
+impl ListedTerminal {
     fn of(pane: &Pane, recording: &Recording, row: &Row) -> Self {
         let (terminal, meta) = (&recording.terminal, &recording.terminal.meta);
         let leader = pane.leader();
@@ -51,7 +51,7 @@ impl Listed {
             created_at: meta.created_at,
             token: meta.token.clone(),
             pane: meta.pane_id.parse().ok(),
-            program: busy.as_ref().and_then(program_in_front),
+            program: busy.as_ref().and_then(foreground_program),
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),
             branch: None,
             notes: recording.index.unseen.clone(),
@@ -60,8 +60,8 @@ impl Listed {
     }
 }
 
-/// A program terminal's command runs under `sh`, whose name tells nobody anything.
-fn program_in_front(leader: &Process) -> Option<String> {
+/// The foreground program's name. A program terminal's wrapping `sh` is skipped.
+fn foreground_program(leader: &Process) -> Option<String> {
     let job = sys::process(leader.foreground)?;
     if job.name != "sh" {
         return Some(job.name);
@@ -71,29 +71,29 @@ fn program_in_front(leader: &Process) -> Option<String> {
     Some(command.unwrap_or(job).name)
 }
 
-pub fn follow(top: &Context, interval: Duration, post: &Post, tasks: &Sender<Cue>) {
+pub fn follow(root: &Context, interval: Duration, outbox: &Outbox, tasks: &Sender<TaskEvent>) {
     loop {
-        let Err(error) = report(top, interval, post, tasks);
-        post.send(News::Terminals(Err(error)));
+        let Err(error) = report(root, interval, outbox, tasks);
+        outbox.send(Update::Terminals(Err(error)));
         std::thread::sleep(interval);
     }
 }
 
 fn report(
-    top: &Context,
+    root: &Context,
     interval: Duration,
-    post: &Post,
-    tasks: &Sender<Cue>,
+    outbox: &Outbox,
+    tasks: &Sender<TaskEvent>,
 ) -> Result<Infallible> {
     let events = Events {
         tree: true,
         ..Events::default()
     };
-    let mut feed = events.feed(top, Finish::Separately, None)?;
-    // Each with the length of its log when it was listed.
-    let mut known: BTreeMap<String, (u64, Listed)> = BTreeMap::new();
+    let mut feed = events.feed(root, Finish::Separately, None)?;
+    // Each terminal by its path, with the length of its journal when it was listed.
+    let mut known: BTreeMap<String, (u64, ListedTerminal)> = BTreeMap::new();
     let mut branches = BTreeMap::new();
-    let (mut is_news, mut look_at) = (true, Instant::now() + interval);
+    let (mut has_changed, mut branches_due) = (true, Instant::now() + interval);
     loop {
         let mut earlier = std::mem::take(&mut known);
         for (pane, row) in feed.watcher.present() {
@@ -102,18 +102,16 @@ fn report(
             let listed = match earlier.remove(path) {
                 Some((at, listed)) if at == position && listed.row == *row => listed,
                 before => {
-                    let (before, mut now) =
-                        (before.map(|(_, was)| was), Listed::of(pane, recording, row));
-                    if before
-                        .as_ref()
-                        .is_none_or(|was| was.row.status != row.status)
-                    {
+                    let before = before.map(|(_, was)| was);
+                    let mut now = ListedTerminal::of(pane, recording, row);
+                    if before.as_ref().map(|was| was.row.status) != Some(row.status) {
                         let started_in = recording.terminal.meta.cwd.as_deref().map(Path::new);
                         if let Some(checkout) = started_in.and_then(checkout_of) {
-                            let _ = tasks.send(Cue::Moved(checkout.into(), now.token.clone()));
+                            let _ = tasks
+                                .send(TaskEvent::StatusChanged(checkout.into(), now.token.clone()));
                         }
                     }
-                    is_news |= before.as_ref().is_none_or(|was| {
+                    has_changed |= before.as_ref().is_none_or(|was| {
                         (&was.row, &was.directory, &was.program, was.created_at)
                             != (row, &now.directory, &now.program, now.created_at)
                     });
@@ -123,23 +121,23 @@ fn report(
             };
             known.insert(path.into(), (position, listed));
         }
-        // Anyone can check out another branch, and no terminal says so.
-        if look_at <= Instant::now() {
+        // Branches are read again at each interval, since a checkout is not announced.
+        if branches_due <= Instant::now() {
             branches.clear();
-            look_at = Instant::now() + interval;
+            branches_due = Instant::now() + interval;
         }
         for (_, listed) in known.values_mut() {
             let branch = branches
                 .entry(listed.directory.clone())
                 .or_insert_with(|| branch_at(Path::new(&listed.directory)));
-            is_news |= listed.branch != *branch;
+            has_changed |= listed.branch != *branch;
             listed.branch.clone_from(branch);
         }
-        if std::mem::take(&mut is_news) || !earlier.is_empty() {
+        if std::mem::take(&mut has_changed) || !earlier.is_empty() {
             let all = known.values().map(|(_, listed)| listed.clone());
-            post.send(News::Terminals(Ok(all.collect())));
+            outbox.send(Update::Terminals(Ok(all.collect())));
         }
-        pause(&mut feed, look_at)?;
+        pause(&mut feed, branches_due)?;
         feed.take_events();
     }
 }

@@ -101,6 +101,20 @@ fn recorded_text_cannot_steer_the_terminal() {
 }
 
 #[test]
+fn the_page_has_the_permissions_that_the_umask_allows() {
+    use std::os::unix::fs::PermissionsExt;
+    let s = Sandbox::new();
+    let page = s.write("page.html", "");
+    let script = r#"umask 027; exec pairmux transcript replay "$0" --html "$1""#;
+    let mut replay = s.command("sh");
+    let transcript = s.write("example.json", EXAMPLE);
+    replay.args(["-c", script]).args([&transcript, &page]);
+    assert!(replay.output().unwrap().status.success());
+    let mode = std::fs::metadata(&page).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o640);
+}
+
+#[test]
 fn the_page_never_replaces_its_transcript() {
     let s = Sandbox::new();
     refused(

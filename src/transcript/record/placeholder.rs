@@ -1,4 +1,5 @@
-//! Fixed words in place of what differs from one run to the next, and the way back.
+//! Replaces what differs between runs, paths and server generations, with fixed placeholders in
+//! results, and the placeholders with the real values in arguments.
 
 use anyhow::Context as _;
 use serde_json::{Map, Value, json};
@@ -10,14 +11,14 @@ use crate::transcript::json;
 /// A shorter generation could be part of any other text.
 const MIN_GENERATION: usize = 8;
 
-pub struct StandIns {
-    /// Each real path, and what stands for it.
+pub struct Placeholders {
+    /// Each real path and its placeholder.
     paths: Vec<(String, String)>,
     /// In the order in which they were first seen.
     generations: Vec<String>,
 }
 
-impl StandIns {
+impl Placeholders {
     pub fn new(paths: Vec<(String, String)>) -> Self {
         let generations = Vec::new();
         Self { paths, generations }
@@ -28,7 +29,7 @@ impl StandIns {
         Ok(fixed.context("cannot rewrite the state of tmux")?)
     }
 
-    /// `value` as it is stored.
+    /// `value` with placeholders, as it is stored.
     pub fn result(&mut self, value: &Value) -> Value {
         self.learn(value);
         json::rewritten(value, &|text| {
@@ -50,7 +51,7 @@ impl StandIns {
                 self.learn(&inside);
             } else if node.name == "generation"
                 && text.len() >= MIN_GENERATION
-                // An error may quote a stand-in that stood for nothing.
+                // An error may quote a placeholder that matched no generation.
                 && !text.starts_with("generation-")
                 && !self.generations.iter().any(|known| known == text)
             {
@@ -59,7 +60,7 @@ impl StandIns {
         }
     }
 
-    /// `arguments` as they are sent.
+    /// `arguments` with the real values, as they are sent.
     pub fn live(&self, arguments: &Map<String, Value>) -> Value {
         json::rewritten(&arguments.clone().into(), &|text| {
             let mut generations = self.generations.iter().enumerate();
@@ -99,13 +100,13 @@ mod tests {
 
     #[test]
     fn what_is_stored_is_sent_as_it_was() {
-        let mut stand_ins = StandIns::new(vec![("/tmp/x1".into(), "/sandbox".into())]);
+        let mut placeholders = Placeholders::new(vec![("/tmp/x1".into(), "/sandbox".into())]);
         let real = json!({"generation": "12-1700000000", "cwd": "cd '/tmp/x1/a' /tmp/x1"});
-        let stored = stand_ins.result(&real);
+        let stored = placeholders.result(&real);
         let fixed = json!({"generation": "generation-1", "cwd": "cd '/sandbox/a' /sandbox"});
         assert_eq!(stored, fixed);
-        assert_eq!(stand_ins.live(stored.as_object().unwrap()), real);
+        assert_eq!(placeholders.live(stored.as_object().unwrap()), real);
         let others = json!({"a": "generation-2", "b": "/srv/sandbox /sandboxes ./sandbox"});
-        assert_eq!(stand_ins.live(others.as_object().unwrap()), others);
+        assert_eq!(placeholders.live(others.as_object().unwrap()), others);
     }
 }

@@ -1,0 +1,155 @@
+//! Sending input to a pane, and leaving notes for the agent that drives it.
+
+use super::confirm;
+use crate::agent::AgentPane;
+use crate::commands::{answer::Answer, note::Note, tell::Tell};
+use crate::core::Step;
+use crate::model::{Error, ErrorKind, Result, Text};
+use crate::status::{PaneStatus, PromptKind, agent::Dialog};
+use crate::tui::{Field, Form, Item, Job, JobResult, JobTarget, MenuItem, Modal, ModalKind, Role};
+
+/// The form for sending: a message if the row is an agent, and otherwise a line.
+pub fn send(item: &Item) -> Modal {
+    let kind = item.question.as_ref().map(|question| question.kind);
+    let plain_line = Field::new("Line", "typed as it is, then Enter");
+    match &item.agent {
+        _ if kind == Some(PromptKind::Secret) => secret(item),
+        Some(agent) => tell(item, agent),
+        None if kind.is_some() => line(item, "Answer", Field::new("Answer", "")),
+        None => line(item, "Send to", plain_line),
+    }
+}
+
+pub fn secret(item: &Item) -> Modal {
+    let mut field = Field::new("Secret", "never shown or stored");
+    field.is_secret = true;
+    line(item, "Secret for", field)
+}
+
+fn line(item: &Item, title: &str, field: Field) -> Modal {
+    let is_secret = field.is_secret;
+    let mut form = Form::new(format!("{title} {}", item.title), "Send", [field]);
+    if let Some(question) = &item.question {
+        form = form.with_text(Role::Alert, &question.text);
+    }
+    form.runs_on(item, "sending to", move |target, [text]| {
+        if is_secret || target.item.question.is_some() {
+            require_question(&target)?;
+        }
+        target.send(vec![Step::Text(Text(text.into())), Step::Enter], false)?;
+        target.toast("sent to")
+    })
+}
+
+/// Fails unless the pane still asks what the form showed. A late answer would be run by the shell,
+/// or be taken as the answer to the next question.
+fn require_question(target: &JobTarget<'_>) -> Result<()> {
+    let observed = target.context.target(&target.address)?.open()?.observe()?;
+    let now = observed.prompt.as_ref().map(|now| (now.kind, &now.text));
+    let fault = match &target.item.question {
+        Some(asked) if now != Some((asked.kind, &asked.text)) => "is no longer asking that",
+        _ if observed.status == PaneStatus::Idle => {
+            "is at its shell's prompt, which would show the secret and run it"
+        }
+        _ => return Ok(()),
+    };
+    let message = format!("{} {fault}; nothing was sent", target.item.title);
+    Err(Error::new(ErrorKind::Stale, message))
+}
+
+fn tell(item: &Item, agent: &str) -> Modal {
+    let field = Field::new("Message", &format!("{agent} gets it once it is free"));
+    let form = Form::new(format!("Tell {}", item.title), "Tell", [field]);
+    form.runs_on(item, "telling", |target, [text]| {
+        target.execute(Tell {
+            terminal: target.address.clone(),
+            text: Text(text.into()),
+            ..Tell::default()
+        })?;
+        target.toast("told")
+    })
+}
+
+/// Reads an agent's dialog, and offers its options.
+pub fn read_dialog(item: &Item) -> Job {
+    let read = Job::on(item, "reading", |target| {
+        let screen = AgentPane::new(target.context.target(&target.address)?.open()?)?.screen()?;
+        let dialog = screen.dialog.ok_or_else(|| {
+            let message = format!("{} shows no dialog: {}", target.item.title, screen.reason);
+            Error::new(ErrorKind::Unsafe, message).with_hint("i types into it, and Enter attaches")
+        })?;
+        Ok(JobResult::Modal(options(target.item, dialog).into()))
+    });
+    read.read_only()
+}
+
+/// Offers a dialog's options. The answer carries the fingerprint of the dialog that was shown, so
+/// it cannot land in a later one.
+pub fn options(item: &Item, dialog: Dialog) -> Modal {
+    let mut offered = Vec::new();
+    for (at, option) in dialog.options.iter().enumerate() {
+        if option.number.is_some() || dialog.trusting == Some(at) {
+            offered.push((option.number, option.label.clone(), option.selected));
+        }
+    }
+    if offered.is_empty() {
+        offered.push((Some(1), "Confirm".into(), true));
+    }
+    let choices = Vec::from_iter(offered.iter().map(|(number, label, _)| MenuItem {
+        key: number.unwrap_or(1).to_string(),
+        label: label.clone(),
+    }));
+    let chosen = offered.iter().position(|(.., selected)| *selected);
+    let (row, fingerprint) = (item.clone(), dialog.fingerprint);
+    let make = move |index: &usize| {
+        let (number, fingerprint) = (offered[*index].0, Some(fingerprint.clone()));
+        Job::on(&row, "answering", move |target| {
+            target.execute(Answer {
+                terminal: target.address.clone(),
+                number,
+                fingerprint,
+                trust: number.is_none(),
+            })?;
+            target.toast("answered")
+        })
+    };
+    // If the agent wrapped its question, the subject already contains it.
+    let is_repeated = dialog.subject.replace('\n', " ").contains(&dialog.question);
+    let question = if is_repeated { "" } else { &dialog.question };
+    let text = format!("{}\n\n{question}", dialog.subject);
+    let title = format!("{} asks", item.title);
+    Modal {
+        role: Role::Alert,
+        choices,
+        chosen: chosen.unwrap_or(0),
+        ..Modal::new(title, text.trim(), ModalKind::Dialog(Box::new(make)))
+    }
+}
+
+pub fn note(item: &Item) -> Modal {
+    let field = Field::new("Note", "its driver reads it in the next reply");
+    let form = Form::new(format!("Note on {}", item.title), "Leave", [field]);
+    form.runs_on(item, "leaving a note on", |target, [text]| {
+        target.execute(Note {
+            terminal: target.address.clone(),
+            text,
+            ..Note::default()
+        })?;
+        target.toast("left a note on")
+    })
+}
+
+pub fn interrupt(item: &Item) -> Modal {
+    confirm("Interrupt", item, "It gets Ctrl-C.").runs_on(item, "interrupting", |target, []| {
+        target.send(vec![Step::Key("C-c".into())], false)?;
+        target.toast("interrupted")
+    })
+}
+
+/// Sends keys as the user pressed them, or one paste.
+pub fn keys(item: &Item, steps: Vec<Step>, paste: bool) -> Job {
+    Job::on(item, "typing into", move |target| {
+        target.send(steps, paste)?;
+        Ok(JobResult::Toast(String::new()))
+    })
+}
