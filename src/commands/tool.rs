@@ -73,6 +73,8 @@ impl Tool {
     pub const WAITS: u8 = 16;
     /// Progress notifications quote the last line of the call's `terminal`.
     pub const RUNS_COMMAND: u8 = 32;
+    /// It types into its `terminal` or `pane`, and so keeps its order among other such calls.
+    pub const TYPES: u8 = 64;
 
     pub(super) const fn of<R: Request + JsonSchema + DeserializeOwned>(
         toolset: Toolset,

@@ -71,6 +71,22 @@ impl AsFd for Cancel {
     }
 }
 
+/// Called once a call has typed its input, before it waits for any effect.
+#[derive(Clone)]
+pub struct OnTyped(pub Arc<dyn Fn() + Send + Sync>);
+
+impl<F: Fn() + Send + Sync + 'static> From<F> for OnTyped {
+    fn from(hook: F) -> Self {
+        Self(Arc::new(hook))
+    }
+}
+
+impl std::fmt::Debug for OnTyped {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("OnTyped")
+    }
+}
+
 /// Who is calling, and which layer the call is about.
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -82,6 +98,7 @@ pub struct Context {
     pub cancel: Option<Cancel>,
     /// Where to look for the repository of tasks, if not in the current directory.
     pub repository: Option<PathBuf>,
+    pub on_typed: Option<OnTyped>,
 }
 
 impl Context {
@@ -116,6 +133,7 @@ impl Context {
             path: String::new(),
             cancel: None,
             repository: None,
+            on_typed: None,
         }
     }
 
@@ -127,6 +145,7 @@ impl Context {
             endpoint: Arc::new(endpoint),
             path: String::new(),
             repository: self.repository.clone(),
+            on_typed: self.on_typed.clone(),
         }
     }
 

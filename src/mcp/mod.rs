@@ -2,6 +2,7 @@
 //! output. Each call runs in this process, on a thread of its own, so a wait blocks no other call.
 
 mod input;
+mod order;
 mod progress;
 mod server;
 mod stdio;

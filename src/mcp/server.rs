@@ -10,6 +10,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use super::order::TypingQueue;
 use super::progress::ProgressReporter;
 use super::tool::OfferedTool;
 use super::toolset;
@@ -26,6 +27,7 @@ pub struct ToolServer {
     tools: Vec<Arc<OfferedTool>>,
     instructions: String,
     waits: Waits,
+    typing: TypingQueue,
     recording: Option<Arc<LiveTranscript>>,
 }
 
@@ -44,6 +46,7 @@ impl ToolServer {
             tools: tools.map(Arc::new).collect(),
             instructions: toolset::instructions(chosen, read_only),
             waits: Waits::default(),
+            typing: TypingQueue::default(),
             recording: recording.map(Arc::new),
         }
     }
@@ -62,21 +65,36 @@ impl ToolServer {
         };
         // Whichever way this function ends, dropping the guard ends the call's waiting.
         let (cancel, _guard) = Cancel::new().map_err(|error| internal(&error))?;
+        // The runtime has one thread and starts its tasks in order, so calls reach this line in the
+        // order in which they arrived, provided that nothing is awaited before it.
+        let address = ["terminal", "pane"]
+            .iter()
+            .find_map(|name| arguments.get(*name)?.as_str());
+        let address = address.filter(|_| tool.is(Tool::TYPES));
+        let mut ticket = address.map(|address| self.typing.join(address));
         let context = Context {
             cancel: Some(cancel),
+            on_typed: ticket.as_ref().map(|ticket| ticket.on_typed().into()),
             ..self.context.clone()
         };
         let progress = ProgressReporter::of(call, &tool, &arguments, &self.context);
         let printed = progress.printed();
         let recorded = self.recording.clone().map(|to| (to, arguments.clone()));
-        let work = tokio::task::spawn_blocking(move || {
-            let _permit = permit;
-            let result = result(tool.call(arguments, &context, &|bytes| printed.push(bytes)));
-            if let Some((recording, arguments)) = recorded {
-                recording.add(&tool.name, tool.is(Tool::READ_ONLY), arguments, &result);
+        let work = async {
+            if let Some(ticket) = &mut ticket {
+                ticket.await_turn(&self.context).await;
             }
-            result
-        });
+            let run = move || {
+                let _permit = permit;
+                let result = result(tool.call(arguments, &context, &|bytes| printed.push(bytes)));
+                drop(ticket);
+                if let Some((recording, arguments)) = recorded {
+                    recording.add(&tool.name, tool.is(Tool::READ_ONLY), arguments, &result);
+                }
+                result
+            };
+            tokio::task::spawn_blocking(run).await
+        };
         tokio::select! {
             biased;
             () = call.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),

@@ -17,13 +17,14 @@ const WAITS: u8 = Tool::OPEN_WORLD | Tool::WAITS;
 const STARTS: u8 = DESTRUCTIVE | Tool::OPEN_WORLD;
 /// Like `STARTS`, and the call can wait for what it started.
 const EXECUTES: u8 = STARTS | WAITS;
+const TYPES: u8 = Tool::TYPES;
 const CMD: &[Edit] = &[Rename("command", "cmd")];
 
 #[rustfmt::skip]
 pub const TERMINALS: &[CommandSpec] = &[
     CommandSpec::tool::<new::New>("new", Terminal, "Open a terminal", EXECUTES),
-    CommandSpec::tool::<run::Run>("run", Terminal, "Run a command", EXECUTES | Tool::RUNS_COMMAND).surplus(Kept),
-    CommandSpec::tool::<send::SendInput>("send", Terminal, "Type into a terminal", EXECUTES).surplus(Ignored),
+    CommandSpec::tool::<run::Run>("run", Terminal, "Run a command", EXECUTES | TYPES | Tool::RUNS_COMMAND).surplus(Kept),
+    CommandSpec::tool::<send::SendInput>("send", Terminal, "Type into a terminal", EXECUTES | TYPES).surplus(Ignored),
     CommandSpec::tool::<wait::Wait>("wait", Terminal, "Wait for a terminal", WAITS),
     CommandSpec::tool::<peek::Peek>("peek", Terminal, "Look at a terminal", READS).surplus(Ignored),
     CommandSpec::tool::<log::Log>("log", Terminal, "Read a journal", READS).surplus(Ignored),
@@ -34,9 +35,9 @@ pub const TERMINALS: &[CommandSpec] = &[
 
 #[rustfmt::skip]
 pub const AGENTS: &[CommandSpec] = &[
-    CommandSpec::tool::<tell::Tell>("tell", Agent, "Message a coding agent", EXECUTES),
+    CommandSpec::tool::<tell::Tell>("tell", Agent, "Message a coding agent", EXECUTES | TYPES),
     CommandSpec::tool::<screen::ReadScreen>("screen", Agent, "Read an agent's screen", READS),
-    CommandSpec::tool::<answer::Answer>("answer", Agent, "Answer an agent's dialog", STARTS),
+    CommandSpec::tool::<answer::Answer>("answer", Agent, "Answer an agent's dialog", STARTS | TYPES),
     CommandSpec::group("agent", "Let coding agents report their state and replies through hooks", &[
         CommandSpec::tool::<agent::InstallHooks>("install", Agent, "Add hooks to an agent", IDEMPOTENT),
         CommandSpec::tool::<agent::UninstallHooks>("uninstall", Agent, "Take hooks from an agent", DESTRUCTIVE | IDEMPOTENT),
@@ -65,12 +66,12 @@ pub const FLEETS: &[CommandSpec] = &[
         CommandSpec::tool::<mux::Resize>("resize", Mux, "Resize a pane or window", IDEMPOTENT),
         CommandSpec::tool::<mux::Select>("select", Mux, "Move the focus", IDEMPOTENT),
         CommandSpec::tool::<mux::Layout>("layout", Mux, "Lay out a window", IDEMPOTENT),
-        CommandSpec::tool::<mux::MuxSend>("send", Mux, "Type into any pane", EXECUTES).edited(&[
+        CommandSpec::tool::<mux::MuxSend>("send", Mux, "Type into any pane", EXECUTES | TYPES).edited(&[
             Rename("terminal", "pane"),
             Rename("keys", "key"),
             Describe("pane", "The pane's id, or the exact name of a terminal or of a window with one pane"),
         ]),
-        CommandSpec::tool::<mux::MuxRun>("run", Mux, "Run a command in any pane", EXECUTES).surplus(Kept),
+        CommandSpec::tool::<mux::MuxRun>("run", Mux, "Run a command in any pane", EXECUTES | TYPES).surplus(Kept),
         CommandSpec::tool::<mux::MuxKill>("kill", Mux, "End a session, window or pane", DESTRUCTIVE),
         CommandSpec::tool::<mux::Adopt>("adopt", Mux, "Make a terminal of a pane", 0),
     ]),

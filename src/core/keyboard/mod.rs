@@ -11,11 +11,13 @@ mod readiness;
 pub use input::{Input, Step};
 pub use readiness::Placement;
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::core::context::OnTyped;
 use crate::core::{Check, Pane, Recording, follow, pause};
-use crate::journal::{Event, Journal, Kind};
+use crate::journal::{Event, Index, Journal, Kind};
 use crate::model::{Error, Result};
 use crate::shell::delivery;
 use crate::status::{Observation, PaneStatus};
@@ -33,6 +35,24 @@ pub struct Keyboard {
     _lock: Option<Lock>,
     /// Whether a shell was at its prompt when the lock was taken.
     observed: Observation,
+    on_typed: Option<OnTyped>,
+    /// The caller's own input has been typed. Loading a shell's hooks does not count.
+    has_typed: Cell<bool>,
+    /// The terminal's index and its next command id, which moves on if a command is started.
+    next_command: Option<(Index, u64)>,
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        let has_moved =
+            |(index, id): &(Index, u64)| index.tail().is_ok_and(|now| now.next_id() > *id);
+        if let Some(OnTyped(hook)) = &self.on_typed
+            && (self.has_typed.get() || self.next_command.as_ref().is_some_and(has_moved))
+        {
+            self._lock = None;
+            hook();
+        }
+    }
 }
 
 impl Keyboard {
@@ -48,8 +68,12 @@ impl Keyboard {
         };
         let lock = pane.lock_file(Journal::SEND_LOCK)?.map(take).transpose()?;
         pane.refresh()?;
+        let recording = pane.recording().filter(|_| pane.context.on_typed.is_some());
         Ok(Self {
             _lock: lock,
+            on_typed: pane.context.on_typed.clone(),
+            has_typed: Cell::new(false),
+            next_command: recording.map(|now| (now.terminal.journal.index(), now.index.next_id())),
             observed: pane.observe_shell()?,
         })
     }
@@ -61,6 +85,7 @@ impl Keyboard {
 
     /// Types what a caller of `send` asked for.
     pub fn type_input(&self, pane: &mut Pane, input: &Input) -> Result<()> {
+        self.has_typed.set(true);
         pane.require_alive()?;
         let mut steps = input.encode(pane.cursor_keys()?);
         let whole = steps.concat();
@@ -113,6 +138,7 @@ impl Keyboard {
     /// Types one step of the agent protocol, whose caller looks for its effect. `shape` is what the
     /// journal may say of it.
     pub fn press(&self, pane: &mut Pane, shape: &str, bytes: &[u8]) -> Result<()> {
+        self.has_typed.set(true);
         record(
             pane,
             Event {
@@ -128,6 +154,7 @@ impl Keyboard {
         if !self.is_at_prompt() {
             return Err(pane.busy("its shell has just left its prompt"));
         }
+        self.has_typed.set(true);
         let discard = pane
             .line_mode()
             .map(|mode| delivery::discard_line(mode, true));

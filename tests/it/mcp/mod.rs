@@ -1,6 +1,7 @@
 //! `mcp serve`, spoken to as a client does.
 
 mod calls;
+mod order;
 mod toolsets;
 
 use crate::support::tool;
