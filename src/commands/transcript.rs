@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use crate::commands::{Call, Printed, Request};
 use crate::core::Context;
-use crate::model::{Error, ErrorKind, Result, Span};
+use crate::model::{Error, ErrorKind, Hint, Result, Span};
 use crate::reply::{Body, Plain, Reply, Status};
 use crate::text::counted;
-use crate::transcript::{Fault, ScenarioRunner, check_file, replay_file};
+use crate::transcript::{Fault, Findings, ScenarioRunner, check_file, replay_file};
 
 /// A reply lists at most this many faults, since one bad state is usually repeated in later steps.
 const MAX_FAULTS: usize = 20;
@@ -154,10 +154,12 @@ impl Request for CheckTranscript {
         if !self.rerun && (runner.server.is_some() || runner.timeout.is_some()) {
             return Err(Error::usage("--server and --timeout go with --rerun"));
         }
-        let checked = check_file(context, &self.file, self.rerun.then_some(&runner))?;
+        let (checked, differences) =
+            check_file(context, &self.file, self.rerun.then_some(&runner))?;
+        let warning = truncation_warning(&checked);
         let (path, steps) = (self.file.to_string_lossy().into_owned(), checked.steps);
         let (mut faults, verdict) = match checked.faults.is_empty() {
-            true => (checked.differences, "differs from a fresh recording"),
+            true => (differences, "differs from a fresh recording"),
             false => (checked.faults, "is inconsistent"),
         };
         let error = invalid(&format!("{path} {verdict}"), &mut faults);
@@ -173,7 +175,7 @@ impl Request for CheckTranscript {
             return Ok(Reply::failed(error, body));
         }
         body.summary = summary;
-        Ok(Reply::new(Status::Ok, body).with_next(checked.truncation_warning))
+        Ok(Reply::new(Status::Ok, body).with_next(warning))
     }
 
     fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
@@ -185,20 +187,26 @@ impl Request for ReplayTranscript {
     type Body = ReplayReply;
 
     fn execute(self, _: &Context) -> Result<Reply<ReplayReply>> {
-        let replayed = replay_file(&self.file, self.html.as_deref())?;
+        let (replayed, output) = replay_file(&self.file, self.html.as_deref())?;
+        let warning = truncation_warning(&replayed);
         let path = self.html.map(|path| path.to_string_lossy().into());
         let mut body = ReplayReply {
-            output: replayed.text,
-            frames: replayed.frames,
+            output,
+            frames: replayed.steps + 1,
             path,
             faults: replayed.faults,
         };
         let verdict = format!("{} is inconsistent", self.file.display());
         Ok(match invalid(&verdict, &mut body.faults) {
             Some(error) => Reply::failed(error, body),
-            None => Reply::new(Status::Ok, body).with_next(replayed.truncation_warning),
+            None => Reply::new(Status::Ok, body).with_next(warning),
         })
     }
+}
+
+fn truncation_warning(findings: &Findings) -> Option<Hint> {
+    let warning = "the file ends in the middle of a call, which is left out";
+    findings.is_cut_short.then(|| warning.into())
 }
 
 /// The error for a transcript with faults, which starts with `verdict`. Keeps only the first faults.

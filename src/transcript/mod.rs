@@ -18,3 +18,14 @@ pub use check::{Fault, check_file};
 pub use live::LiveTranscript;
 pub use record::ScenarioRunner;
 pub use replay::replay_file;
+
+/// What recording, checking or replaying a transcript found out about it.
+pub struct Findings {
+    pub steps: usize,
+    /// It is from `mcp serve --record`, so only its states could be checked.
+    pub is_live: bool,
+    pub has_images: bool,
+    /// The file ends in the middle of a step, which is left out.
+    pub is_cut_short: bool,
+    pub faults: Vec<Fault>,
+}

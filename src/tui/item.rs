@@ -66,7 +66,7 @@ pub struct Item {
     pub generation: Option<String>,
     /// The id of its session.
     pub session: String,
-    /// Its live pane, or the active one of its several.
+    /// The row's live pane, or the active one if it has several.
     pub pane: Option<PaneId>,
     /// The window to preview, if the row covers more than one pane.
     pub window: Option<WindowNode>,

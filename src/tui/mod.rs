@@ -58,8 +58,7 @@ impl Tui {
             let error = Error::bad_args("tui needs a terminal to draw on and to read keys from");
             return Err(error.with_hint(context.hints.command(["ls", "--tree"])));
         }
-        let theme = ColourScheme::from_environment(settings.theme);
-        let app = App::new(context.clone(), theme, reference);
+        let app = App::new(ColourScheme::from_environment(settings.theme), reference);
         let interval = settings.refresh_interval.unwrap_or(DEFAULT_INTERVAL);
         let status = Session::start(context, app, interval).and_then(Session::run);
         Ok(status.map_err(|error| anyhow::Error::new(error).context("cannot use the terminal"))?)

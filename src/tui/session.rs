@@ -22,7 +22,7 @@ use crate::sys;
 use crate::tmux::Visit;
 use crate::tui::{App, Effect, Item, Job, JobResult};
 
-/// How long the first frame waits for all three listings. One complete frame flickers less than two.
+/// How long the first frame waits for all three listings, since a partial frame would flicker.
 const LISTINGS_TIMEOUT: Duration = Duration::from_millis(60);
 /// How long a frame waits for the preview of a newly selected row, for the same reason.
 const PREVIEW_TIMEOUT: Duration = Duration::from_millis(25);
@@ -124,7 +124,7 @@ impl Session {
                 has_changed |= self.apply_update(update)?;
             }
             if has_changed {
-                self.app.rebuild();
+                self.app.rebuild(&self.root);
             }
             while !self.app.effects.is_empty() {
                 for effect in std::mem::take(&mut self.app.effects) {
@@ -223,9 +223,8 @@ impl Session {
         match update {
             Update::Terminals(listed) => {
                 app.terminals_error = listed.as_ref().err().map(ToString::to_string);
-                (app.listings.terminals, app.has_terminals_listed) =
-                    (listed.unwrap_or_default(), true);
-                listing = Some(0);
+                app.listings.terminals = listed.unwrap_or_default();
+                (app.has_terminals_listed, listing) = (true, Some(0));
             }
             Update::Servers(servers, fault) => {
                 (app.listings.servers, app.servers_error, listing) = (servers, fault, Some(1))
@@ -238,6 +237,7 @@ impl Session {
                 app.preview = Some(preview);
             }
             Update::JobEnded(id, outcome) => {
+                let is_creation = matches!(outcome, Ok(JobResult::Created(..)));
                 app.finish(id, outcome);
                 self.cancels.remove(&id);
                 self.visits.remove(&id);
@@ -246,13 +246,11 @@ impl Session {
                 if app.outline.selected().is_some_and(is_foreign) {
                     self.watched = None;
                 }
-                if self
-                    .attached_visit
-                    .take_if(|attached_visit| *attached_visit == id)
-                    .is_some()
-                {
-                    self.console = Some(Console::take()?);
+                if self.attached_visit == Some(id) {
+                    (self.attached_visit, self.console) = (None, Some(Console::take()?));
                 }
+                // The row that the job has created may be listed already, and is to be selected.
+                return Ok(is_creation);
             }
             Update::NeedsTerminal(id, released) if self.attached_visit.is_none() => {
                 (self.console, self.attached_visit) = (None, Some(id));
@@ -307,9 +305,9 @@ impl Session {
         let (running, outbox) = (visit.clone(), self.outbox.clone());
         let job = Job::on(item, "visiting", move |_| {
             running.run(|| {
-                let (released, lent) = mpsc::channel();
+                let (released, on_release) = mpsc::channel();
                 outbox.send(Update::NeedsTerminal(id, released));
-                lent.recv().is_ok()
+                on_release.recv().is_ok()
             })?;
             Ok(JobResult::Toast(String::new()))
         });

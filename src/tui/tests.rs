@@ -13,7 +13,7 @@ use super::draw::{self, Clock};
 use super::input::{Decoder, InputEvent};
 use super::pager::Pager;
 use super::sources::{ListedServer, ListedTerminal, Preview, PreviewContent};
-use super::theme::{ColourScheme, Depth};
+use super::theme::ColourScheme;
 use crate::core::{Context, Endpoint, Row};
 use crate::model::Hints;
 use crate::status::agent::Screen;
@@ -79,13 +79,7 @@ fn server() -> ListedServer {
 }
 
 fn sample_app() -> App {
-    let theme = ColourScheme {
-        is_light: false,
-        is_automatic: false,
-        depth: Depth::True,
-        is_ascii: false,
-    };
-    let mut app = App::new(layer("pairmux"), theme, String::new);
+    let mut app = App::new(ColourScheme::default(), String::new);
     app.home = Some("/home/me".into());
     app.listings.terminals = vec![
         listed("fix", PaneStatus::AwaitingInput, "codex"),
@@ -103,7 +97,7 @@ fn sample_app() -> App {
         ..Card::default()
     }];
     app.listings.servers = vec![server()];
-    app.rebuild();
+    app.rebuild(&layer("pairmux"));
     app
 }
 
@@ -244,7 +238,7 @@ proptest! {
             (terminal.directory, terminal.notes) = (text.clone(), vec![text.clone()]);
             terminal.row.prompt.as_mut().unwrap().text = text.clone();
         }
-        app.rebuild();
+        app.rebuild(&layer("pairmux"));
         for (keys, width, height) in steps {
             press(&mut app, &keys);
             app.handle(InputEvent::Paste(text.clone()));

@@ -36,14 +36,15 @@ const LIGHT: [u32; 23] = [
     0x262a33, 0x666d7c, 0xc6cad3, 0xfcfbf9, 0xefefee, 0xdce5f8, 0xfdefcf,
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Depth {
     None,
     Indexed,
+    #[default]
     True,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ColourScheme {
     pub is_light: bool,
     /// No theme was chosen, so the terminal's background colour decides.

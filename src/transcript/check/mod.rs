@@ -13,11 +13,12 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Findings;
 use super::format::Transcript;
 use super::record::{ScenarioRunner, interruptibly};
 use super::scenario::Scenario;
 use crate::core::Context;
-use crate::model::{Error, Hint, Result};
+use crate::model::{Error, Result};
 use crate::text::one_line;
 
 /// The rules, by the names that the manual gives them.
@@ -61,37 +62,21 @@ impl fmt::Display for Fault {
     }
 }
 
-/// What a check found.
-pub struct CheckResult {
-    pub steps: usize,
-    /// It is from `mcp serve --record`, so only its states could be checked.
-    pub is_live: bool,
-    pub faults: Vec<Fault>,
-    /// How a fresh recording differs, if one was made.
-    pub differences: Vec<Fault>,
-    pub truncation_warning: Option<Hint>,
-}
-
-/// Checks the transcript in `file`. If it is consistent, `rerun` makes its calls again.
+/// Checks the transcript in `file`. If it is consistent, `rerun` makes its calls again, and the
+/// differences are returned too.
 pub fn check_file(
     context: &Context,
     file: &Path,
     rerun: Option<&ScenarioRunner>,
-) -> Result<CheckResult> {
+) -> Result<(Findings, Vec<Fault>)> {
     let owned = file.to_owned();
     let stored = interruptibly(context, move || Transcript::load(&owned))?;
-    let faults = faults(&stored);
-    let differences = match rerun.filter(|_| faults.is_empty()) {
+    let findings = findings(&stored);
+    let differences = match rerun.filter(|_| findings.faults.is_empty()) {
         Some(runner) => compare::differences(&stored, &runner.rerun(&stored, file, context)?),
         None => Vec::new(),
     };
-    Ok(CheckResult {
-        steps: stored.steps.len(),
-        is_live: stored.live,
-        faults,
-        differences,
-        truncation_warning: truncation_warning(&stored),
-    })
+    Ok((findings, differences))
 }
 
 impl ScenarioRunner {
@@ -112,18 +97,19 @@ impl ScenarioRunner {
     }
 }
 
-/// Everything that is wrong with a transcript.
-pub fn faults(transcript: &Transcript) -> Vec<Fault> {
+/// Applies every check to a transcript.
+pub fn findings(transcript: &Transcript) -> Findings {
     let states = transcript.states();
     let mut faults = Vec::from_iter(states.flat_map(|(at, state)| faults_in(state, &at)));
     if !transcript.live {
         faults.extend(calls::faults(transcript));
     }
-    faults
-}
-
-/// A warning if the file's last step was cut short.
-pub fn truncation_warning(transcript: &Transcript) -> Option<Hint> {
-    let note = "the file ends in the middle of a call, which is left out";
-    transcript.is_cut_short.then(|| note.into())
+    let mut parts = transcript.steps.iter().flat_map(|step| &step.content);
+    Findings {
+        steps: transcript.steps.len(),
+        is_live: transcript.live,
+        has_images: parts.any(|part| part["type"] == "image"),
+        is_cut_short: transcript.is_cut_short,
+        faults,
+    }
 }

@@ -26,7 +26,7 @@ use super::scenario::Scenario;
 use crate::core::Context;
 use crate::model::{Error, ErrorKind, Result, Span};
 use crate::text::abridged;
-use crate::transcript::Fault;
+use crate::transcript::Findings;
 
 /// How often a scenario is tried, each time in a new sandbox, if tmux does not settle.
 const ATTEMPTS: usize = 3;
@@ -42,43 +42,6 @@ pub struct ScenarioRunner {
     pub timeout: Option<Span>,
 }
 
-/// The result of recording a scenario.
-pub struct RecordResult {
-    pub steps: usize,
-    pub has_images: bool,
-    /// If there are any, nothing was written.
-    pub faults: Vec<Fault>,
-}
-
-impl ScenarioRunner {
-    /// Records the scenario in the file `path`. `allowed` are names and paths that may appear.
-    pub fn record_file(
-        &self,
-        context: &Context,
-        path: &Path,
-        output: &Path,
-        allowed: &[String],
-    ) -> Result<RecordResult> {
-        let owned = path.to_owned();
-        let scenario = interruptibly(context, move || Scenario::load(&owned))?;
-        let destination = Destination::new(output, path)?;
-        let (transcript, sandbox) = self.record(&scenario, context)?;
-        let (guard, document) = (Guard::for_caller(&sandbox, allowed), json!(transcript));
-        interruptibly(context, move || guard.inspect(&document))?;
-        let faults = check::faults(&transcript);
-        if faults.is_empty() {
-            let text = serde_json::to_string_pretty(&transcript).context("cannot write JSON")?;
-            destination.write((text + "\n").as_bytes())?;
-        }
-        let mut parts = transcript.steps.iter().flat_map(|step| &step.content);
-        Ok(RecordResult {
-            steps: transcript.steps.len(),
-            has_images: parts.any(|part| part["type"] == "image"),
-            faults,
-        })
-    }
-}
-
 /// How one attempt ended, if not with an error.
 enum Attempt {
     Recorded(Box<Transcript>),
@@ -87,6 +50,28 @@ enum Attempt {
 }
 
 impl ScenarioRunner {
+    /// Records the scenario in the file `path`, and writes nothing if the findings have faults.
+    /// `allowed` are names and paths that may appear.
+    pub fn record_file(
+        &self,
+        context: &Context,
+        path: &Path,
+        output: &Path,
+        allowed: &[String],
+    ) -> Result<Findings> {
+        let owned = path.to_owned();
+        let scenario = interruptibly(context, move || Scenario::load(&owned))?;
+        let destination = Destination::new(output, path)?;
+        let (transcript, sandbox) = self.record(&scenario, context)?;
+        let (guard, document) = (Guard::for_caller(&sandbox, allowed), json!(transcript));
+        interruptibly(context, move || guard.inspect(&document))?;
+        let findings = check::findings(&transcript);
+        if findings.faults.is_empty() {
+            let text = serde_json::to_string_pretty(&transcript).context("cannot write JSON")?;
+            destination.write((text + "\n").as_bytes())?;
+        }
+        Ok(findings)
+    }
     /// Returns the transcript, and the path that its sandbox had.
     pub fn record(&self, scenario: &Scenario, context: &Context) -> Result<(Transcript, PathBuf)> {
         let mut unsettled = String::new();

@@ -10,26 +10,16 @@ use std::path::Path;
 
 use anyhow::Context as _;
 
-use super::check;
 use super::file::Destination;
 use super::format::Transcript;
-use crate::model::{Hint, Result};
-use crate::transcript::Fault;
+use super::{Findings, check};
+use crate::model::Result;
 
-/// What a replay made.
-pub struct ReplayResult {
-    pub frames: usize,
-    /// The frames as text, unless a page was written.
-    pub text: String,
-    pub faults: Vec<Fault>,
-    pub truncation_warning: Option<Hint>,
-}
-
-/// Replays the transcript in `file`, as text or into the page `html`.
-pub fn replay_file(file: &Path, html: Option<&Path>) -> Result<ReplayResult> {
+/// Replays the transcript in `file`. Returns the frames as text, unless they go to the page `html`.
+pub fn replay_file(file: &Path, html: Option<&Path>) -> Result<(Findings, String)> {
     let transcript = Transcript::load(file)?;
-    let faults = check::faults(&transcript);
-    let frames = frames::of(&transcript, &faults);
+    let findings = check::findings(&transcript);
+    let frames = frames::of(&transcript, &findings.faults);
     let text = match html {
         None => text::write(&transcript, &frames),
         Some(path) => {
@@ -42,10 +32,5 @@ pub fn replay_file(file: &Path, html: Option<&Path>) -> Result<ReplayResult> {
             String::new()
         }
     };
-    Ok(ReplayResult {
-        frames: frames.len(),
-        text,
-        truncation_warning: check::truncation_warning(&transcript),
-        faults,
-    })
+    Ok((findings, text))
 }

@@ -20,7 +20,7 @@ use crate::model::Result;
 use crate::tui::{ColourScheme, Field, InputEvent, Item, Job, JobResult, Modal, Outline, Pager};
 
 /// How long a toast stays in the footer.
-const TOAST: Duration = Duration::from_secs(5);
+const TOAST_DURATION: Duration = Duration::from_secs(5);
 
 pub enum Effect {
     Run(u64, Job),
@@ -36,29 +36,29 @@ pub enum Effect {
 }
 
 /// A job that has not ended.
-pub struct Running {
+pub struct RunningJob {
     pub label: String,
     pub is_change: bool,
     /// The title and the fields of the form that it came from.
     draft: Option<(String, Vec<Field>)>,
 }
 
-/// A job's outcome, which stays on screen until the next key or click.
+/// A job's message of success or failure, which stays on screen until the next key or click.
 pub type Report = std::result::Result<String, String>;
 
 /// The state of typing directly into a pane.
 pub struct Typing {
     pub item: Item,
-    /// Keys wait here until the job with the previous keys has finished, so that they stay in
-    /// order.
+    /// Keys wait here until the previous ones have been sent, so that they stay in order.
     queue: VecDeque<InputEvent>,
     job: Option<u64>,
     pub is_on: bool,
 }
 
+#[derive(Default)]
 pub struct App {
-    root: Context,
-    reference: fn() -> String,
+    /// Renders the command line's help.
+    reference: Option<fn() -> String>,
     pub theme: ColourScheme,
     /// The directory that is written as `~`.
     pub home: Option<PathBuf>,
@@ -75,7 +75,7 @@ pub struct App {
     pub modal: Option<Modal>,
     pub pager: Option<Pager>,
     pub typing: Option<Typing>,
-    pub jobs: BTreeMap<u64, Running>,
+    pub jobs: BTreeMap<u64, RunningJob>,
     last_job: u64,
     /// The forms whose jobs have failed, by title.
     drafts: BTreeMap<String, Vec<Field>>,
@@ -96,43 +96,19 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(root: Context, theme: ColourScheme, reference: fn() -> String) -> Self {
+    pub fn new(theme: ColourScheme, reference: fn() -> String) -> Self {
         Self {
-            root,
-            reference,
+            reference: Some(reference),
             theme,
             home: std::env::home_dir(),
-            listings: Listings::default(),
-            outline: Outline::default(),
-            preview: None,
             filter: Field::new("/", "name, command, branch or status"),
-            is_filtering: false,
-            is_zoomed: false,
-            pan: 0,
-            tree_width: None,
-            modal: None,
-            pager: None,
-            typing: None,
-            jobs: BTreeMap::new(),
-            last_job: 0,
-            drafts: BTreeMap::new(),
-            pending_selection: None,
-            toast: None,
-            reports: Vec::new(),
-            terminals_error: None,
-            servers_error: None,
-            has_terminals_listed: false,
-            effects: Vec::new(),
-            area: Rect::default(),
-            hits: Vec::new(),
-            last_press: None,
-            is_dragging: false,
+            ..Self::default()
         }
     }
 
     /// Brings the tree up to date with [`App::world`].
-    pub fn rebuild(&mut self) {
-        self.outline.replace(self.listings.items(&self.root));
+    pub fn rebuild(&mut self, root: &Context) {
+        self.outline.replace(self.listings.items(root));
         if let Some(index) = self
             .pending_selection
             .as_ref()
@@ -177,7 +153,7 @@ impl App {
     fn register_job(&mut self, label: String, is_change: bool) -> u64 {
         self.last_job += 1;
         let draft = self.modal.as_ref().and_then(Modal::draft);
-        let running = Running {
+        let running = RunningJob {
             label,
             is_change,
             draft,
@@ -193,7 +169,7 @@ impl App {
     }
 
     fn show_toast(&mut self, text: impl Into<String>) {
-        self.toast = Some((text.into(), Instant::now() + TOAST));
+        self.toast = Some((text.into(), Instant::now() + TOAST_DURATION));
     }
 
     /// Applies the result of a job.
@@ -213,7 +189,6 @@ impl App {
             Ok(JobResult::Created(text, key, made_in)) => {
                 self.show_toast(text);
                 (self.pending_selection, layer) = (is_free.then_some(key), Some(made_in));
-                self.rebuild();
             }
             Ok(JobResult::Pager(pager)) if is_free => self.pager = Some(*pager),
             Ok(JobResult::Modal(modal)) if is_free => self.modal = Some(*modal),

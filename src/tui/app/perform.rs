@@ -29,7 +29,8 @@ impl App {
             UiCommand::Refresh => self.effects.extend([Effect::Refresh(None), Effect::Redraw]),
             UiCommand::Cancel => self.effects.push(Effect::Cancel),
             UiCommand::Reference => {
-                self.pager = Some(Pager::new("Command line", &(self.reference)()))
+                let text = self.reference.map(|render| render());
+                self.pager = text.map(|text| Pager::new("Command line", &text));
             }
             UiCommand::Help => self.pager = Some(view::help(self.area.width)),
             UiCommand::Quit => self.quit(),

@@ -107,8 +107,9 @@ fn report(
                     if before.as_ref().map(|was| was.row.status) != Some(row.status) {
                         let started_in = recording.terminal.meta.cwd.as_deref().map(Path::new);
                         if let Some(checkout) = started_in.and_then(checkout_of) {
-                            let _ = tasks
-                                .send(TaskEvent::StatusChanged(checkout.into(), now.token.clone()));
+                            let event =
+                                TaskEvent::StatusChanged(checkout.into(), now.token.clone());
+                            let _ = tasks.send(event);
                         }
                     }
                     has_changed |= before.as_ref().is_none_or(|was| {
