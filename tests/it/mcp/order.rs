@@ -55,3 +55,20 @@ fn a_send_follows_the_run_that_creates_its_terminal_without_awaiting_its_end() {
     let replies = replies(&mut client, 3);
     assert_eq!(replies[&1]["exit_code"], 130, "{replies:#?}");
 }
+
+#[test]
+fn a_send_follows_a_run_in_a_foreign_pane_without_awaiting_its_end() {
+    let s = Sandbox::new();
+    let mut client = Client::new(&s, &["--toolsets", "mux"]);
+    client.reply("mux_new_session", json!({"name": "work", "cmd": "exec sh"}));
+    let command = format!("{}; echo went on", s.gate());
+    client.begin(
+        1,
+        "mux_run",
+        json!({"pane": "%0", "command": command, "timeout": "10m"}),
+    );
+    client.begin(2, "mux_send", json!({"pane": "work", "key": ["C-c"]}));
+    let replies = replies(&mut client, 2);
+    assert_eq!(replies[&2]["status"], "sent", "{replies:#?}");
+    assert_eq!(replies[&1]["status"], "done", "{replies:#?}");
+}
