@@ -11,8 +11,8 @@ use super::{name, prompt};
 use crate::agent::Hooks;
 use crate::config::Settings;
 use crate::core::{
-    AGENT_TIMEOUT, Blueprint, Check, Occupant, Output, Pane, await_agent, follow, open_terminal,
-    starting_directory,
+    AGENT_TIMEOUT, Blueprint, Check, Occupant, Output, Pane, Terminal, await_agent, follow,
+    open_terminal, starting_directory,
 };
 use crate::model::{Error, ErrorKind, Result, Size, Text};
 use crate::status::agent::Agent;
@@ -130,8 +130,8 @@ impl Task<'_> {
                 .map_err(|error| self.roll_back(error, lock))?;
         }
         let terminal = self.terminal()?;
-        if let (Some(address), Some(terminal)) = (&mut self.record.terminal, &terminal) {
-            (address.token, address.leader) = (terminal.meta.token.clone(), terminal.meta.leader);
+        if let Some(terminal) = &terminal {
+            self.bind_to(terminal);
         }
         let told = match (worker, &terminal) {
             (Worker::Interactive { may_trust, .. }, Some(terminal)) => {
@@ -154,8 +154,25 @@ impl Task<'_> {
         Err(self.attach_to(failure))
     }
 
+    /// Notes which terminal is the task's, and keeps hold of its log.
+    fn bind_to(&mut self, terminal: &Terminal) {
+        let Some(address) = self.record.terminal.as_mut() else {
+            return;
+        };
+        let token = std::mem::replace(&mut address.token, terminal.meta.token.clone());
+        address.leader = terminal.meta.leader;
+        if !self.link_log(terminal) && token.is_none() {
+            self.warn("no hard link to the task's log can be made, so prune may delete it");
+        }
+    }
+
     fn start_worker(&mut self, worker: &Worker) -> TaskResult<()> {
+        // An earlier start may have had a terminal that ended before it got the prompt.
+        self.unlink_log();
         let mut pane = self.open_worker(worker)?;
+        if let Some(terminal) = pane.terminal() {
+            self.bind_to(terminal);
+        }
         if matches!(worker, Worker::Interactive { .. }) {
             await_agent(&mut pane, Instant::now() + AGENT_TIMEOUT)?;
         }

@@ -1,6 +1,9 @@
 //! What a task's agent printed, during the task and after it.
+//!
+//! A terminal's journal is deleted by `prune`, and set aside when its name is reused. So a live
+//! task holds a hard link to the journal's `raw.log`, and an ended one a copy as text.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -8,26 +11,98 @@ use anyhow::Context as _;
 
 use super::record::replace;
 use super::store::Task;
-use crate::core::Pane;
-use crate::model::Result;
-use crate::text::Sink;
+use crate::core::{Pane, Terminal};
+use crate::journal::Journal;
+use crate::model::{Result, Size};
+use crate::shell::{Progress, Tracker};
+use crate::sys::private_dir;
+use crate::text::{Renderer, Sink};
 
 const FILE: &str = "agent.log";
 
+const RAW: &str = "raw.log";
+/// A terminal's exit mark is among the last bytes that it prints.
+const EXIT_WINDOW: u64 = 64 << 10;
+
 impl Task<'_> {
+    /// The directories for the link to its terminal's log, best first. A hard link cannot cross
+    /// file systems, so the second is beside the journals.
+    fn link_dirs(&self) -> Option<[PathBuf; 2]> {
+        let address = self.record.terminal.as_ref()?;
+        let token = address.token.as_ref()?;
+        token.chars().all(|c| c.is_ascii_hexdigit()).then(|| {
+            let name = format!("log-{token}");
+            let beside_journals = address.state_root.join(".tasks").join(&name);
+            [self.dir.join(name), beside_journals]
+        })
+    }
+
+    /// Links to the terminal's log, unless that is done already. Returns whether there is a link.
+    pub fn link_log(&self, terminal: &Terminal) -> bool {
+        let dirs = Vec::from_iter(self.link_dirs().into_iter().flatten());
+        let link = |dir: &PathBuf| {
+            // Not `private_dir` for the task's own directory, which may just have been archived.
+            let is_made = fs::create_dir(dir).is_ok()
+                || (!dir.starts_with(&self.dir) && private_dir(dir).is_ok());
+            let is_linked = fs::hard_link(terminal.journal.file(RAW), dir.join(RAW)).is_ok();
+            if is_made && !is_linked {
+                let _ = fs::remove_dir(dir);
+            }
+            is_linked
+        };
+        dirs.iter().any(|dir| dir.join(RAW).exists()) || dirs.iter().any(link)
+    }
+
+    /// Deletes the link, once the log has been saved or is not wanted.
+    pub fn unlink_log(&self) {
+        for dir in self.link_dirs().into_iter().flatten() {
+            let _ = fs::remove_dir_all(dir);
+        }
+    }
+
+    /// Where the log is if the terminal has gone: behind the link, or for a task that has no link,
+    /// in the journal that was set aside.
+    fn remaining_log(&self) -> Option<Journal> {
+        let set_aside = || {
+            let address = self.record.terminal.as_ref()?;
+            let layer = address.layer(&self.store.context).ok()?;
+            let journal = layer.endpoint.store.archive(&address.name.parse().ok()?);
+            (journal.meta()?.token == address.token).then_some(journal)
+        };
+        let mut links = self.link_dirs()?.into_iter().map(Journal::at);
+        let link = links.find(|journal| journal.file(RAW).exists());
+        link.or_else(set_aside)
+    }
+
+    /// The agent's exit code according to the log, for a task whose terminal has gone.
+    pub fn logged_exit_code(&self) -> Option<i32> {
+        let raw = self.remaining_log()?.raw().ok()?;
+        let token = self.record.terminal.as_ref()?.token.clone();
+        let (mut tracker, end) = (Tracker::new(token, Progress::default()), raw.len());
+        let feed = |bytes: &[u8]| tracker.feed(bytes, 0, drop);
+        raw.read_all(end.saturating_sub(EXIT_WINDOW)..end, feed)
+            .ok()?;
+        Some(tracker.progress.exit?.code)
+    }
     /// The file that holds its log: text once the task has ended, and the terminal's bytes before.
     pub fn log_path(&self) -> Result<Option<PathBuf>> {
         let saved = self.dir.join(FILE);
         if saved.exists() {
             return Ok(Some(saved));
         }
-        let terminal = self.terminal()?;
-        Ok(terminal.map(|terminal| terminal.journal.file("raw.log")))
+        let journal = self.terminal()?.map(|terminal| terminal.journal);
+        let journal = journal.or_else(|| self.remaining_log());
+        Ok(journal.map(|journal| journal.file(RAW)))
     }
 
     fn render_terminal<S: Sink>(&self, sink: S) -> Result<S> {
         let Some(terminal) = self.terminal()? else {
-            return Ok(sink);
+            let mut renderer = Renderer::new(Size::default(), sink);
+            if let Some(journal) = self.remaining_log() {
+                let raw = journal.raw()?;
+                raw.read_all(0..raw.len(), |bytes| renderer.feed(bytes))?;
+            }
+            return Ok(renderer.finish());
         };
         let pane = Pane::open(terminal)?;
         let recording = pane.require_recording()?;
@@ -50,7 +125,7 @@ impl Task<'_> {
 
     /// Copies the terminal's text into the task's directory, which outlives the journal.
     pub fn save_log(&self) -> Result<()> {
-        if self.terminal()?.is_none() {
+        if self.terminal()?.is_none() && self.remaining_log().is_none() {
             return Ok(());
         }
         replace(&self.dir.join(FILE), |file| {
@@ -58,7 +133,9 @@ impl Task<'_> {
                 .render_terminal(WriteSink(BufWriter::new(file), Ok(())))
                 .map_err(io::Error::other)?;
             outcome.and_then(|()| file.flush())
-        })
+        })?;
+        self.unlink_log();
+        Ok(())
     }
 }
 

@@ -98,6 +98,10 @@ impl Task<'_> {
         if self.record.has_ended() {
             activity.exit_code = self.record.exit_code;
         } else if let Some(terminal) = self.terminal()? {
+            // This is for tasks that were started by a release that made no link.
+            if self.record.stage == Stage::Started {
+                self.link_log(&terminal);
+            }
             let mut pane = Pane::open(terminal)?;
             let observed = pane.observe()?;
             is_live = observed.status != PaneStatus::Dead;
@@ -123,7 +127,7 @@ impl Task<'_> {
             activity.is_working = self.has_live_leader();
             is_live |= activity.is_working;
             let saved = fs::read_to_string(exit_file).unwrap_or_default();
-            activity.exit_code = saved.parse().ok();
+            activity.exit_code = saved.parse().ok().or_else(|| self.logged_exit_code());
         }
         activity.status = match (is_live, &activity.prompt, activity.exit_code) {
             (true, Some(_), _) => TaskStatus::AwaitingInput,

@@ -41,6 +41,7 @@ impl Task<'_> {
         self.enter(Stage::Creating)?;
         self.remove_worktree(lock)?;
         self.remove_branch(lock)?;
+        self.unlink_log();
         Ok(fs::remove_dir_all(&self.dir).context("cannot delete the task's record")?)
     }
 

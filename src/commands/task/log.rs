@@ -61,8 +61,9 @@ impl Request for TaskLog {
         }
         if !found {
             let branch = self.branch;
-            let message =
-                format!("{branch} has no log: its terminal never started, or has been pruned");
+            let message = format!(
+                "{branch} has no log: its terminal never started, or its files have been deleted"
+            );
             return Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")));
         }
         let whole = task.hint("log").args(["--max-bytes", "0"]);

@@ -158,6 +158,41 @@ fn the_log_is_whole_and_outlives_the_task_its_name_and_prune() {
 }
 
 #[test]
+fn a_live_task_keeps_its_log_and_exit_code_when_its_journal_goes() {
+    let mut project = Project::new();
+    let other_disk = tempfile::tempdir_in("/dev/shm");
+    for branch in ["near", "far"] {
+        // Where there is a second file system, the link cannot be in the repository.
+        if let ("far", Ok(dir)) = (branch, &other_disk) {
+            project.set("PAIRMUX_STATE_DIR", dir.path());
+        }
+        project
+            .begin(branch, "echo summary; exit 3", &[])
+            .expect("created");
+        project.pm(&["wait", branch, "--done"]);
+        project.sh("rm -f .git/pairmux/tasks/*/exit");
+        let assert_kept = || {
+            let log = project.task(&["log", branch]);
+            assert_eq!(
+                (log.output(), &log["task"]["exit_code"]),
+                ("summary", &json!(3))
+            );
+        };
+        for _ in 0..2 {
+            project.pm(&["new", "--name", branch]).expect("created");
+            assert_kept();
+            project.pm(&["kill", branch]).expect("killed");
+        }
+        project.pm(&["prune"]).expect("pruned");
+        assert_kept();
+        project.task(&["abort", branch]).expect("aborted");
+        assert_kept();
+    }
+    let links = "find .git/pairmux \"${PAIRMUX_STATE_DIR:-$HOME}\" -name 'log-*'";
+    assert_eq!(project.sh(links), "");
+}
+
+#[test]
 fn a_missing_task_or_log_is_an_error_and_no_name_escapes() {
     let project = Project::new();
     project.sh("git branch mine");
@@ -168,6 +203,7 @@ fn a_missing_task_or_log_is_an_error_and_no_name_escapes() {
     project.assert_clean("master mine");
     project.work("t", "echo said");
     project.pm(&["prune"]);
+    project.sh("rm -rf .git/pairmux/tasks/*/log-* \"$HOME/.local/state/pairmux/.tasks\"");
     project.task(&["log", "t"]).fails("E_NO_TERMINAL");
 }
 
