@@ -56,12 +56,7 @@ impl Worker {
             None => configured_command()?,
         };
         let command = command.trim_end();
-        if command.ends_with([';', '&', '|', '<', '>']) && !command.ends_with(r"\;") {
-            return Err(Error::bad_args(
-                "the command ends in an operator, so the prompt would not be its argument",
-            )
-            .with_hint("end it with the program that takes the prompt"));
-        }
+        super::command::check(command)?;
         Ok(Self::Command(command.into()))
     }
 

@@ -8,6 +8,7 @@
 mod base;
 mod board;
 mod child;
+mod command;
 mod complete;
 mod diff;
 mod failure;

@@ -115,6 +115,17 @@ fn bad_input_is_named_and_leaves_nothing() {
 }
 
 #[test]
+fn a_command_that_would_swallow_the_prompt_is_refused_as_a_flag_and_as_a_setting() {
+    let mut project = Project::new();
+    let command = "echo  # the cheap model";
+    let refusal = project.task(&["start", "work", "--cmd", command]);
+    assert!(super::project::message(&refusal.fails("E_BAD_ARGS")).contains("comment"));
+    project.set("PAIRMUX_AGENT_COMMAND", command);
+    project.task(&["start", "work"]).fails("E_BAD_ARGS");
+    project.assert_clean("master");
+}
+
+#[test]
 fn no_repository_no_commit_and_a_detached_head_are_explained() {
     let mut outside = Sandbox::new();
     outside.set("GIT_CEILING_DIRECTORIES", outside.root.clone());
