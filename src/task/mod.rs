@@ -15,6 +15,7 @@ mod failure;
 mod git;
 mod include;
 mod launch;
+mod leftovers;
 mod log;
 mod ls;
 mod merge;

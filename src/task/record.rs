@@ -54,6 +54,8 @@ pub struct Record {
     /// The process that is starting the task.
     pub starter: Option<ProcessId>,
     pub terminal: Option<TerminalRef>,
+    /// The sessions in which `--setup` or `--test` has left processes running.
+    pub sessions: Vec<ProcessSession>,
     /// The length of the terminal's index when delivery of the prompt began.
     pub told_from: u64,
     /// The agent's exit code, once the task has ended.
@@ -83,6 +85,14 @@ pub struct TerminalRef {
     pub named_at: Timestamp,
     pub token: Option<String>,
     pub leader: Option<ProcessId>,
+}
+
+/// A session of processes, in the sense of setsid(2).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProcessSession {
+    pub id: i32,
+    /// Its processes when it was recorded.
+    pub members: Vec<ProcessId>,
 }
 
 /// Two commits or trees.

@@ -10,6 +10,7 @@ use anyhow::Context as _;
 use super::ShowProgress;
 use super::child::{self, Watchdog};
 use super::failure::{TaskFailure, TaskResult};
+use super::record::ProcessSession;
 use super::store::Task;
 use crate::core::{Output, never};
 use crate::model::{Error, ErrorKind, Hint, Size, Span};
@@ -44,7 +45,7 @@ impl Task<'_> {
     /// Runs the shell command `script` in the worktree. `role` is `setup` or `test`. A failure is
     /// E_TEST, with the output.
     pub fn run_script(
-        &self,
+        &mut self,
         role: &str,
         script: &str,
         timeout: Option<Span>,
@@ -92,6 +93,11 @@ impl Task<'_> {
         context.check_cancelled()?;
         let code =
             status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+        let session = ProcessSession::of(child.id() as i32);
+        if !session.members.is_empty() {
+            self.record.sessions.push(session);
+            self.save()?;
+        }
         // A set-up may start a server for the agent. A test's leftovers would write to the worktree.
         match (code, role) {
             (Some(0), "setup") => watchdog.release(),

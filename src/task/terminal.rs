@@ -153,18 +153,28 @@ impl Task<'_> {
         Err(Error::new(ErrorKind::Busy, message).with_hint(hints.command([verb, &address.name])))
     }
 
-    /// Ends the agent, so that nothing more is written to the worktree.
+    /// Ends the agent and whatever else the task left running, so that nothing more is written to
+    /// the worktree. Fails unless the terminal is known to have ended.
     pub fn end_terminal(&mut self) -> Result<()> {
-        let Some(terminal) = self.terminal()? else {
-            if self.has_live_leader() {
-                let message = "the task's terminal is alive, and out of reach from here";
-                let hint = "run the command with the TMUX_TMPDIR that the task was started with";
-                return Err(Error::new(ErrorKind::Busy, message).with_hint(hint));
+        let sessions = self.sessions();
+        if let Some(terminal) = self.terminal()? {
+            // The survivors of lower layers are only named, while the terminal's own are ended below.
+            let below = terminal.context.below(&terminal.name);
+            if below.endpoint.store.dir().exists() {
+                let killed = kill_terminals(&below, &below.terminals()?)?;
+                self.warnings.extend(killed.survivors_warning());
             }
-            return Ok(());
-        };
-        let killed = kill_terminals(&terminal.context, std::slice::from_ref(&terminal))?;
-        self.warnings.extend(killed.survivors_warning());
+            kill_terminals(&terminal.context, std::slice::from_ref(&terminal))?;
+        } else if self.has_live_leader() {
+            let message = "the task's terminal is alive, and out of reach from here";
+            let hint = "run the command with the TMUX_TMPDIR that the task was started with";
+            return Err(Error::new(ErrorKind::Busy, message).with_hint(hint));
+        }
+        self.end_leftovers(&sessions)?;
+        if self.has_live_leader() {
+            let error = Error::new(ErrorKind::Busy, "the task's terminal could not be ended");
+            return Err(error.with_hint("end its processes, and run the command again"));
+        }
         Ok(())
     }
 }

@@ -33,6 +33,11 @@ impl Task<'_> {
     }
 
     fn undo(&mut self, lock: &Lock) -> Result<()> {
+        // First, so that nothing writes to the worktree after it was found untouched.
+        match self.has_had_agent() {
+            true => self.end_terminal()?,
+            false => self.end_leftovers(&self.sessions())?,
+        }
         if !self.is_untouched()? {
             self.enter(Stage::Aborting)?;
             return self.tear_down(lock);
@@ -59,6 +64,9 @@ impl Task<'_> {
             error.message += &format!("; and the task could not be removed: {second}");
             error.hint = Some(self.hint("abort"));
             return failure;
+        }
+        for warning in &self.warnings {
+            error.message += &format!("; {warning}");
         }
         if let Some(saved) = &self.record.recovery_ref {
             error.message += &format!("; what was written to the worktree is saved in {saved}");

@@ -4,6 +4,7 @@ mod abort;
 mod agent;
 mod complete;
 mod crash;
+mod leftovers;
 pub mod project;
 mod races;
 mod review;
