@@ -34,7 +34,7 @@ impl Request for TaskAbort {
             let branch = Hint::from("git branch").args([&*self.branch, saved]);
             branch.because("to get the work back")
         };
-        Ok(reply_about(&mut task, status)?
+        Ok(reply_about(&mut task, status, None)?
             .with_next(task.record.recovery_ref.as_ref().map(restore))
             .with_next([task.hint("log")]))
     }

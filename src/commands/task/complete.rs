@@ -63,6 +63,9 @@ impl TaskComplete {
                 ScriptReply::failed(*failure)
             }
         };
-        Ok(reply.map(|script| CompleteReply { script, conflicts }))
+        Ok(reply.map(|mut script| {
+            let conflicts = script.about.bounded("conflicts", conflicts, None);
+            CompleteReply { script, conflicts }
+        }))
     }
 }

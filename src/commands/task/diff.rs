@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{TaskReply, reply_about};
+use super::{TaskReply, reply_about, whole_lists_hint};
 use crate::commands::{Request, args};
 use crate::core::Context;
 use crate::model::Result;
@@ -18,7 +18,7 @@ use crate::task::{FileChange, Task, TaskStore};
 pub struct TaskDiff {
     /// The task's branch
     pub branch: String,
-    /// Bytes of output to keep; 0 for all [default: 65536]
+    /// Bytes to keep of the patch and of each list; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
 }
@@ -53,7 +53,13 @@ pub fn reply_with_changes(
     max_bytes: Option<usize>,
 ) -> Result<Reply<DiffReply>> {
     let (patch, files) = task.diff(args::budget(max_bytes))?;
-    Ok(reply_about(task, Status::Ok)?.map(|about| DiffReply {
+    let mut reply = reply_about(task, Status::Ok, max_bytes)?;
+    let had_whole_lists = reply.body.omitted.is_empty();
+    let files = reply.body.bounded("files", files, max_bytes);
+    if had_whole_lists && !reply.body.omitted.is_empty() {
+        reply.next.push(whole_lists_hint(task));
+    }
+    Ok(reply.map(|about| DiffReply {
         patch: patch.into(),
         about,
         files,

@@ -69,7 +69,8 @@ impl Request for TaskLog {
         let whole = task.hint("log").args(["--max-bytes", "0"]);
         let whole = whole.args(self.all.then_some("--all"));
         let text = Output::of_cut(text.finish(), whole).into();
-        let reply = reply_about(&mut task, Status::Ok)?.map(|about| TaskLogReply { text, about });
+        let reply = reply_about(&mut task, Status::Ok, self.max_bytes)?
+            .map(|about| TaskLogReply { text, about });
         let more = format!("with {} earlier task(s) of this name", earlier.len());
         let all = task.hint("log").args(["--all"]).because(&more);
         Ok(reply.with_next((!self.all && !earlier.is_empty()).then_some(all)))

@@ -16,15 +16,20 @@ pub use report::TaskReport;
 
 pub use crate::task::{TaskComplete, TaskStart};
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::Result;
+use crate::commands::args;
+use crate::model::{Hint, Result};
 use crate::reply::{Body, OutputText, Plain, Reply, Status};
 use crate::task::{NestedRef, Stage, Task, TaskFailure, TaskView, short_list, table_of};
-use crate::text::one_line;
+use crate::text::{json_line, one_line};
+
+/// A list gets at least this many bytes, so that a small `--max-bytes` still names some files.
+const MIN_LIST_BYTES: usize = 2 << 10;
 
 /// A task, and what became of its work if it has ended.
 #[derive(Default, Serialize, JsonSchema)]
@@ -43,6 +48,9 @@ pub struct TaskReply {
     /// The ignored files that were deleted with the worktree.
     #[serde(skip_serializing_if = "Option::is_none")]
     ignored: Option<Vec<String>>,
+    /// For each list of this reply that was cut to fit `--max-bytes`, how many entries it lacks.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    omitted: BTreeMap<&'static str, usize>,
     #[serde(skip)]
     summary: String,
 }
@@ -54,21 +62,50 @@ impl Body for TaskReply {
 }
 
 /// A reply that carries the task and its warnings.
-fn reply_about(task: &mut Task<'_>, status: Status) -> Result<Reply<TaskReply>> {
+fn reply_about(
+    task: &mut Task<'_>,
+    status: Status,
+    max_bytes: Option<usize>,
+) -> Result<Reply<TaskReply>> {
     let (view, mut body) = (task.view()?, TaskReply::default());
     if task.record.has_ended() {
-        body.add_ending(task);
+        body.add_ending(task, max_bytes);
     } else {
         let table = table_of(std::slice::from_ref(&view));
         body.summary = format!("{table}\nworktree: {}", one_line(&view.path));
     }
     body.task = Some(view);
-    Ok(Reply::new(status, body).with_next(std::mem::take(&mut task.warnings)))
+    let mut warnings = body.bounded("next", std::mem::take(&mut task.warnings), max_bytes);
+    if !body.omitted.is_empty() {
+        warnings.push(whole_lists_hint(task));
+    }
+    Ok(Reply::new(status, body).with_next(warnings))
+}
+
+fn whole_lists_hint(task: &Task<'_>) -> Hint {
+    let whole = task.hint("diff").args(["--max-bytes", "0", "--json"]);
+    whole.because("for the entries that were left out of the lists")
 }
 
 impl TaskReply {
+    /// As much of the list `member` as fits in `--max-bytes` of JSON. The rest is counted.
+    fn bounded<T: Serialize>(
+        &mut self,
+        member: &'static str,
+        mut list: Vec<T>,
+        max_bytes: Option<usize>,
+    ) -> Vec<T> {
+        let (budget, mut line) = (args::budget(max_bytes).max(MIN_LIST_BYTES), Vec::new());
+        let fits = |entry: &&T| json_line(&mut line, entry).is_ok() && line.len() <= budget;
+        let kept = list.iter().take_while(fits).count();
+        if kept < list.len() {
+            self.omitted.insert(member, list.len() - kept);
+        }
+        list.truncate(kept);
+        list
+    }
     /// Says what became of the work of a task that was merged or aborted.
-    fn add_ending(&mut self, Task { record, .. }: &Task<'_>) {
+    fn add_ending(&mut self, Task { record, .. }: &Task<'_>, max_bytes: Option<usize>) {
         let (branch, base) = (&record.branch, &record.base);
         let mut lines = vec![match (record.stage, &record.landing) {
             (Stage::Merged, Some(merge)) if merge.commit != merge.onto => {
@@ -84,10 +121,12 @@ impl TaskReply {
                 .iter()
                 .map(|name| format!("saved in {name}")),
         );
-        for NestedRef { path, name } in self.nested_refs.insert(record.nested_refs.clone()) {
+        let nested_refs = self.bounded("nested_refs", record.nested_refs.clone(), max_bytes);
+        for NestedRef { path, name } in self.nested_refs.insert(nested_refs) {
             lines.push(format!("work in {} is saved in {name}", one_line(path)));
         }
-        let ignored = self.ignored.insert(record.ignored.clone());
+        let ignored = &record.ignored;
+        self.ignored = Some(self.bounded("ignored", ignored.clone(), max_bytes));
         if !ignored.is_empty() {
             lines.push(format!("ignored files deleted: {}", short_list(ignored)));
         }
@@ -108,7 +147,7 @@ pub struct ScriptReply {
 
 impl ScriptReply {
     fn done(task: &mut Task<'_>, status: Status) -> Result<Reply<Self>> {
-        Ok(reply_about(task, status)?.map(|about| Self {
+        Ok(reply_about(task, status, None)?.map(|about| Self {
             about,
             ..Self::default()
         }))

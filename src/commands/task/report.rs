@@ -11,7 +11,7 @@ use crate::reply::{Body, Plain, Reply};
 use crate::task::{FileChange, Stage, TaskStore};
 use crate::text::{one_line, table};
 
-/// The plain form lists this many files; the patch and the JSON have them all.
+/// The plain form lists at most this many files.
 const MAX_LISTED: usize = 100;
 
 /// Review a task: its state, its prompt, the files that it changed, and the patch
@@ -20,7 +20,7 @@ const MAX_LISTED: usize = 100;
 pub struct TaskReport {
     /// The task's branch
     pub branch: String,
-    /// Bytes of the patch to keep; 0 for all [default: 65536]
+    /// Bytes to keep of the patch and of each list; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
 }
@@ -38,7 +38,8 @@ pub struct ReportReply {
 impl Body for ReportReply {
     fn plain(&self) -> Plain<'_> {
         let (files, mut plain) = (&self.diff.files, self.diff.about.plain());
-        let (asked, count) = (one_line(&self.asked), files.len());
+        let omitted = self.diff.about.omitted.get("files").unwrap_or(&0);
+        let (asked, count) = (one_line(&self.asked), files.len() + omitted);
         plain.summary += &format!("\nasked: {asked:.200}\n{count} file(s) changed");
         let count =
             |sign, lines: Option<u64>| lines.map_or("-".into(), |lines| format!("{sign}{lines}"));

@@ -193,6 +193,36 @@ fn a_live_task_keeps_its_log_and_exit_code_when_its_journal_goes() {
 }
 
 #[test]
+fn long_lists_follow_max_bytes_and_count_what_they_lack() {
+    let project = Project::new();
+    let names = "seq -f \"$(printf %0200d 0)%g$suffix\" 500 | xargs touch";
+    project.work("t", &format!("for suffix in .js .local; do {names}; done"));
+    let counts = |reply: &crate::support::Reply, list: &str| {
+        let omitted = reply["omitted"][list].as_u64().unwrap_or(0) as usize;
+        (reply[list].as_array().unwrap().len() + omitted, omitted > 0)
+    };
+    for verb in ["diff", "report"] {
+        let reply = project.task(&[verb, "t", "--max-bytes", "1000"]);
+        assert_eq!(counts(&reply, "files"), (500, true));
+        assert!(reply.json.to_string().len() < 6000 && reply.mentions("left out"));
+    }
+    assert!(
+        project
+            .text(&["task", "report", "t"])
+            .contains("500 file(s) changed")
+    );
+    assert_eq!(
+        counts(&project.task(&["abort", "t"]), "ignored"),
+        (500, true)
+    );
+    let whole = project.task(&["diff", "t", "--max-bytes", "0"]);
+    assert_eq!(
+        [counts(&whole, "files"), counts(&whole, "ignored")],
+        [(500, false); 2]
+    );
+}
+
+#[test]
 fn a_missing_task_or_log_is_an_error_and_no_name_escapes() {
     let project = Project::new();
     project.sh("git branch mine");
