@@ -1,8 +1,9 @@
 //! A task's base: choosing it, and moving it forward wherever it is checked out.
 
 use std::fs;
+use std::path::Path;
 
-use super::git::{git, refuse};
+use super::git::refuse;
 use super::record::Landing;
 use super::repo::{Repo, head_ref};
 use super::store::Task;
@@ -17,13 +18,15 @@ const RETURN_BRANCH_FILES: [&str; 3] = [
     "BISECT_START",
 ];
 
-/// The branch that is checked out in `dir`, unless HEAD is detached.
-pub fn current_branch(dir: &std::path::Path) -> Result<Option<String>> {
-    let head = git(dir, "symbolic-ref --quiet HEAD", &[]).line_if_any()?;
-    Ok(head.and_then(|head| Some(head.strip_prefix("refs/heads/")?.into())))
-}
-
 impl Repo {
+    /// The branch that is checked out in `dir`, unless HEAD is detached.
+    pub fn current_branch(&self, dir: &Path) -> Result<Option<String>> {
+        let head = self
+            .git_in(dir, "symbolic-ref --quiet HEAD", &[])
+            .line_if_any()?;
+        Ok(head.and_then(|head| Some(head.strip_prefix("refs/heads/")?.into())))
+    }
+
     /// The branch that `--base` means, and its commit.
     pub fn choose_base(&self, wanted: Option<&str>) -> Result<(String, String)> {
         if let Some(base) = wanted.filter(|base| *base != "HEAD") {
@@ -37,7 +40,7 @@ impl Repo {
             let tip = tip.ok_or_else(|| Error::bad_args(message).with_hint(hint))?;
             return Ok((base.into(), tip));
         }
-        let Some(base) = current_branch(&self.here)? else {
+        let Some(base) = self.current_branch(&self.here)? else {
             let message = "HEAD is detached, so there is no branch to merge the task into";
             return refuse(message, "name one with --base, or switch to a branch");
         };
@@ -55,7 +58,7 @@ impl Repo {
         for checkout in self.checkouts()? {
             let is_on_base = checkout.branch.as_deref() == Some(base);
             let path = checkout.path.display();
-            let Some(worktree) = Worktree::at(&checkout.path) else {
+            let Some(worktree) = Worktree::at(&checkout.path, self.timeout) else {
                 if is_on_base {
                     let message =
                         format!("{base} is checked out in {path}, which cannot be reached");
@@ -131,7 +134,9 @@ impl Task<'_> {
                 let merge =
                     "merge --quiet --ff-only --no-squash --no-autostash --no-overwrite-ignore";
                 let merge = checkout.git(merge, &[commit]);
-                merge.envs([("GIT_REFLOG_ACTION", &reason)])
+                merge
+                    .envs([("GIT_REFLOG_ACTION", &reason)])
+                    .outlasting_timeout()
             }
             None => repo.git("update-ref -m", &[&reason, &head_ref(&base), commit, onto]),
         };

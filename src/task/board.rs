@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::git::GitTimeout;
 use super::record::Stage;
 use super::repo::WORKTREES;
 use super::store::{Task, TaskStore};
@@ -40,7 +41,7 @@ pub fn checkout_of(dir: &Path) -> Option<&Path> {
 
 impl Board {
     pub fn open(context: &Context) -> Result<Self> {
-        TaskStore::open(context).map(Self)
+        TaskStore::open(context, GitTimeout::LISTING).map(Self)
     }
 
     pub fn repository(&self) -> &Path {

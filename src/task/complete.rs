@@ -6,7 +6,6 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::base::current_branch;
 use super::failure::TaskResult;
 use super::git::refuse;
 use super::merge::Committer;
@@ -36,7 +35,8 @@ pub struct TaskComplete {
     /// The commit message for uncommitted changes [default: agent: BRANCH]
     #[arg(long, value_name = "TEXT")]
     pub message: Option<String>,
-    /// How long the test may take; 0 for no limit [default: 30m]
+    /// How long the test, each call of git and each wait for a lock may take; 0 for no limit
+    /// [default: 30m]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
 }
@@ -183,7 +183,7 @@ fn checked_head(task: &Task<'_>, worktree: &Worktree) -> Result<String> {
         let message = format!("{operation} is in progress in {path}");
         return refuse(message, "finish it, and run the command again");
     }
-    let is_on_branch = current_branch(&worktree.path)?.as_ref() == Some(branch);
+    let is_on_branch = task.repo().current_branch(&worktree.path)?.as_ref() == Some(branch);
     let Some(head) = worktree.head()?.filter(|_| is_on_branch) else {
         let message = format!("the task's worktree is no longer on {branch}");
         let hint = task.git_hint(["switch", branch]);

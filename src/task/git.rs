@@ -1,13 +1,18 @@
-//! Running git, always from an argument vector.
+//! Running git, always from an argument vector and with a time limit.
 
 use std::ffi::OsStr;
-use std::io::{self, Seek, Write};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, ExitStatus, Output};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 
 use super::child::{self, Watchdog};
-use crate::model::{Error, ErrorKind, Hint, Result};
+use crate::core::never;
+use crate::model::{Error, ErrorKind, Hint, Result, Span};
 use crate::sys::{self, Lock};
 use crate::text::{Excerpt, Limits};
 
@@ -17,6 +22,38 @@ const ERROR_OUTPUT: Limits = Limits {
     tail: 40,
     bytes: 8 << 10,
 };
+
+/// How long a git that has timed out gets to remove its lock files.
+const STOP_GRACE: Duration = Duration::from_secs(1);
+
+/// How long one call of git may take. Zero means no limit.
+#[derive(Clone, Copy)]
+pub struct GitTimeout(pub Span);
+
+impl GitTimeout {
+    /// For a listing, which shows what git could not tell it as unknown.
+    pub const LISTING: Self = Self(Span::seconds(15));
+    /// For a command without `--timeout`, which may have to read every file of a large worktree.
+    pub const DEFAULT: Self = Self(Span::seconds(600));
+    /// However short `--timeout` is, git needs some time to undo a command that has run out of it.
+    const LEAST: Span = Span::seconds(3);
+
+    /// For a command whose `--timeout` is `given`.
+    pub fn of_flag(given: Option<Span>) -> Self {
+        match given.unwrap_or(super::script::DEFAULT_TIMEOUT) {
+            unlimited if unlimited.0.is_zero() => Self(unlimited),
+            given => Self(given.max(Self::LEAST)),
+        }
+    }
+
+    /// Shortens the wait for a lock, which is held by commands that run git.
+    pub fn cap(self, wait: Duration) -> Duration {
+        match self.0.0 {
+            Duration::ZERO => wait,
+            limit => wait.min(limit),
+        }
+    }
+}
 
 /// What becomes of git if we are killed while it runs.
 enum IfKilled<'a> {
@@ -32,13 +69,21 @@ enum IfKilled<'a> {
 pub struct Git<'a> {
     command: Command,
     verb: &'static str,
-    input: Option<Vec<u8>>,
+    input: Vec<u8>,
+    timeout: Span,
+    /// Whether it is left running, and not stopped, when its time is up.
+    outlasts_timeout: bool,
     if_killed: IfKilled<'a>,
 }
 
 /// A call of git in `dir`. `fixed` is the subcommand and its constant options, separated by spaces.
 /// Each of `values` follows as one argument, whatever it contains.
-pub fn git<'a>(dir: &Path, fixed: &'static str, values: &[&str]) -> Git<'a> {
+pub fn git<'a>(
+    dir: &Path,
+    GitTimeout(timeout): GitTimeout,
+    fixed: &'static str,
+    values: &[&str],
+) -> Git<'a> {
     let mut command = child::command("git");
     // Without this, `git status` rewrites an index that an agent may be using.
     command.env("GIT_OPTIONAL_LOCKS", "0").arg("-C").arg(dir);
@@ -47,7 +92,9 @@ pub fn git<'a>(dir: &Path, fixed: &'static str, values: &[&str]) -> Git<'a> {
     Git {
         command,
         verb: fixed.split(' ').next().unwrap_or_default(),
-        input: None,
+        input: Vec::new(),
+        timeout,
+        outlasts_timeout: false,
         if_killed: IfKilled::Unimportant,
     }
 }
@@ -79,6 +126,24 @@ pub fn as_path(field: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(field))
 }
 
+/// Waits for a git that leads its own process group. At the deadline the group is stopped, hooks
+/// and all, unless it `goes_on`.
+fn await_exit(mut child: Child, deadline: Instant, goes_on: bool) -> io::Result<ExitStatus> {
+    if let Some(status) = sys::wait_for_exit(&mut child, deadline, || true)? {
+        return Ok(status);
+    }
+    if !goes_on {
+        // The child has not been reaped at either signal, so its pid cannot have been reused.
+        let group = Pid::from_raw(child.id() as i32);
+        let _ = killpg(group, Signal::SIGTERM);
+        if sys::wait_for_exit(&mut child, Instant::now() + STOP_GRACE, || true)?.is_none() {
+            let _ = killpg(group, Signal::SIGKILL);
+        }
+    }
+    std::thread::Builder::new().spawn(move || child.wait())?;
+    Err(io::ErrorKind::TimedOut.into())
+}
+
 impl<'a> Git<'a> {
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(arguments);
@@ -106,7 +171,7 @@ impl<'a> Git<'a> {
 
     /// Standard input, for a call that holds no lock.
     pub fn input(mut self, bytes: Vec<u8>) -> Self {
-        self.input = Some(bytes);
+        self.input = bytes;
         self
     }
 
@@ -123,14 +188,22 @@ impl<'a> Git<'a> {
         self
     }
 
+    /// For a change to the user's own files: when its time is up we stop waiting, but git goes on.
+    pub fn outlasting_timeout(mut self) -> Self {
+        self.outlasts_timeout = true;
+        self
+    }
+
+    /// For a change to files that can neither be stopped halfway nor be left to run behind us.
+    pub fn without_timeout(mut self) -> Self {
+        self.timeout = Span::seconds(0);
+        self
+    }
+
     fn spawn(mut self) -> io::Result<Output> {
-        if let Some(bytes) = &self.input {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(bytes).and_then(|()| file.rewind())?;
-            self.command.stdin(file);
-        }
+        let deadline = self.timeout.deadline_unless_zero().unwrap_or_else(never);
         let (IfKilled::Finishes(lock) | IfKilled::Stops(lock)) = self.if_killed else {
-            return self.command.output();
+            return sys::output_by(&mut self.command, &self.input, deadline);
         };
         // The output goes to files: a pipe would break if we died, and a hook's background job
         // would keep it open.
@@ -141,10 +214,11 @@ impl<'a> Git<'a> {
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
         let status = if let IfKilled::Stops(_) = self.if_killed {
-            let (mut child, watchdog) = Watchdog::spawn(command, "TERM", lock.share()?)?;
-            child.wait().inspect(|_| watchdog.release())?
+            let (child, watchdog) = Watchdog::spawn(command, "TERM", lock.share()?)?;
+            await_exit(child, deadline, false).inspect(|_| watchdog.release())?
         } else {
-            sys::detach(&mut command).status()?
+            let child = sys::detach(&mut command).spawn()?;
+            await_exit(child, deadline, self.outlasts_timeout)?
         };
         Ok(Output {
             status,
@@ -156,8 +230,18 @@ impl<'a> Git<'a> {
     /// Runs git, and returns whether it exited with 0 and what it printed. It is an error if the
     /// exit code is above `max_code`.
     fn finish(self, max_code: i32) -> Result<(bool, Vec<u8>)> {
-        let verb = self.verb;
+        let (verb, timeout, goes_on) = (self.verb, self.timeout, self.outlasts_timeout);
         let output = self.spawn().map_err(|error| {
+            if error.kind() == io::ErrorKind::TimedOut {
+                let fate = if goes_on {
+                    "is still running"
+                } else {
+                    "was stopped"
+                };
+                let message = format!("git {verb} had not finished after {timeout}, and {fate}");
+                let hint = "look for a hook or a filter that hangs, and run the command again";
+                return git_error(message).with_hint(hint);
+            }
             let failure = git_error(format!("cannot run git {verb}: {error}"));
             match sys::find_program("git") {
                 None => failure.with_hint("install git 2.38 or later"),

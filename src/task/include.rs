@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use anyhow::Context as _;
 
-use super::git::{as_path, fields, git, lossy, refuse};
+use super::git::{as_path, fields, lossy, refuse};
 use super::repo::WORKTREES;
 use super::store::Task;
 use super::worktree::{UNTRACKED, Worktree};
@@ -31,7 +31,7 @@ impl Task<'_> {
             return refuse(message, "save it as UTF-8");
         }
         let list = "ls-files -z --others --ignored --exclude-from";
-        let listing = git(source, list, &[FILE]).bytes()?;
+        let listing = repo.git_in(source, list, &[FILE]).bytes()?;
         let mut copied = HashSet::new();
         for name in fields(&listing).filter(|name| !as_path(name).starts_with(WORKTREES)) {
             let path = lossy(name);

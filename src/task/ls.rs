@@ -1,5 +1,6 @@
 //! Listing every task of the repository.
 
+use super::git::GitTimeout;
 use super::store::{Task, TaskStore};
 use super::view::TaskView;
 use crate::core::Context;
@@ -7,7 +8,7 @@ use crate::model::{Hint, Result};
 
 /// The names of the live tasks, from their records alone.
 pub fn branches(context: &Context) -> Result<Vec<String>> {
-    Ok(TaskStore::open(context)?.branches())
+    Ok(TaskStore::open(context, GitTimeout::LISTING)?.branches())
 }
 
 impl TaskStore {

@@ -40,6 +40,7 @@ pub use board::{Board, Card, checkout_of};
 pub use complete::TaskComplete;
 pub use diff::FileChange;
 pub use failure::TaskFailure;
+pub use git::GitTimeout;
 pub use ls::branches;
 pub use record::{NestedRef, Stage};
 pub use repo::Checkout;

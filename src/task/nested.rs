@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::{as_path, fields, git, lossy, refuse};
+use super::git::{as_path, fields, lossy, refuse};
 use super::overlay::GITLINK;
 use super::record::NestedRef;
 use super::save::{commit_all, update_ref};
@@ -30,7 +30,7 @@ impl Gitlinks {
         let mut gitlinks = Self::default();
         for path in links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)) {
             let folder = outer.path.join(as_path(path));
-            if let Some(nested) = Worktree::at(&folder) {
+            if let Some(nested) = Worktree::at(&folder, outer.timeout) {
                 gitlinks.repositories.push((lossy(path), nested));
             } else if folder.read_dir().is_ok_and(|mut all| all.next().is_some()) {
                 gitlinks.unpopulated.push(folder);
@@ -97,11 +97,13 @@ impl Task<'_> {
         let inner = self.relative(&nested.path);
         let path = inner.display();
         let commit = commit_all(repo, &nested.path, files, tips, &format!("Work in {path}"))?;
-        update_ref(&nested.path, EXPORT_REF, &commit, lock)?;
+        update_ref(repo, &nested.path, EXPORT_REF, &commit, lock)?;
         let name = self.nested_ref(&commit);
         let fetch = |into: &Path| {
             let fetch = "fetch --quiet --no-tags --no-recurse-submodules --no-write-fetch-head";
-            let fetch = git(into, fetch, &["--no-auto-gc"]).args([&nested.path]);
+            let fetch = repo
+                .git_in(into, fetch, &["--no-auto-gc"])
+                .args([&nested.path]);
             let fetch = fetch.args([format!("{EXPORT_REF}:{name}")]).finishing(lock);
             fetch.envs([("GIT_ALLOW_PROTOCOL", "file")]).run()
         };
@@ -114,7 +116,7 @@ impl Task<'_> {
             return refuse(message, hint);
         }
         // The user's own copy of a submodule needs the commits that a merge points it to.
-        if let Some(own) = Worktree::at(&repo.root.join(inner)) {
+        if let Some(own) = Worktree::at(&repo.root.join(inner), repo.timeout) {
             let _ = fetch(&own.path);
         }
         self.note_saved(path.to_string(), name);
@@ -132,15 +134,15 @@ impl Task<'_> {
             ("GIT_WORK_TREE", folder.into()),
             ("GIT_INDEX_FILE", scratch.file("alone")),
         ];
-        git(folder, "add --all --force --sparse", &[])
+        repo.git_in(folder, "add --all --force --sparse", &[])
             .envs(alone.clone())
             .run()?;
-        let tree = git(folder, "write-tree", &[]).envs(alone).line()?;
+        let tree = repo.git_in(folder, "write-tree", &[]).envs(alone).line()?;
         let path = self.relative(folder).display().to_string();
         let message = format!("Files in {path}");
         let commit = commit_all(repo, &repo.root, &tree, Vec::new(), &message)?;
         let name = self.nested_ref(&commit);
-        update_ref(&repo.root, &name, &commit, lock)?;
+        update_ref(repo, &repo.root, &name, &commit, lock)?;
         self.note_saved(path, name);
         Ok(())
     }

@@ -102,7 +102,8 @@ impl Task<'_> {
             to: merged.into(),
         });
         self.save()?;
-        files.git(SWITCH, &[&own, merged]).finishing(lock).run()
+        let switch = files.git(SWITCH, &[&own, merged]);
+        switch.finishing(lock).without_timeout().run()
     }
 
     /// Puts the task's own files back, except for any that somebody has changed since.
@@ -129,7 +130,7 @@ impl Task<'_> {
             wanted.git("read-tree", &[&now]).run()?;
             wanted.update(&["--index-info"], entries.iter().map(Vec::as_slice))?;
             let switch = files.git(SWITCH, &[&now, &wanted.tree()?]);
-            switch.finishing(lock).run()?;
+            switch.finishing(lock).without_timeout().run()?;
         }
         self.record.overlay = None;
         self.save()

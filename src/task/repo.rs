@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::git::{Git, as_path, fields, git, git_error, lossy, refuse};
+use super::git::{Git, GitTimeout, as_path, fields, git, git_error, lossy, refuse};
 use crate::core::topology::git_dir_of;
 use crate::model::Result;
 
@@ -32,6 +32,7 @@ pub struct Repo {
     pub root: PathBuf,
     /// The checkout that the caller is in.
     pub here: PathBuf,
+    pub timeout: GitTimeout,
 }
 
 /// A worktree of the repository, whether or not it is a task's.
@@ -55,12 +56,14 @@ pub fn head_ref(branch: &str) -> String {
 }
 
 impl Repo {
-    pub fn discover(from: Option<PathBuf>) -> Result<Self> {
+    pub fn discover(from: Option<PathBuf>, timeout: GitTimeout) -> Result<Self> {
         let hint = "run it inside a git repository";
         let cwd = from.map_or_else(std::env::current_dir, Ok);
         let cwd =
             cwd.or_else(|error| refuse(format!("the current directory is gone: {error}"), hint))?;
-        let ask = |dir: &Path, what| git(dir, "rev-parse --path-format=absolute", &[what]).path();
+        let ask = |dir: &Path, what| {
+            git(dir, timeout, "rev-parse --path-format=absolute", &[what]).path()
+        };
         let common = match ask(&cwd, "--git-common-dir") {
             Err(error) if crate::sys::find_program("git").is_some() => Err(error.with_hint(hint)),
             common => common,
@@ -82,11 +85,16 @@ impl Repo {
             here: here.unwrap_or_else(|| root.clone()),
             common,
             root,
+            timeout,
         })
     }
 
     pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
-        git(&self.root, fixed, values)
+        self.git_in(&self.root, fixed, values)
+    }
+
+    pub fn git_in<'a>(&self, dir: &Path, fixed: &'static str, values: &[&str]) -> Git<'a> {
+        git(dir, self.timeout, fixed, values)
     }
 
     /// Refuses a git that could start a task and not complete it.

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::git::git;
 use super::record::{Change, Stage};
 use super::repo::Repo;
 use super::short_list;
@@ -20,7 +19,7 @@ pub fn commit_all(
 ) -> Result<String> {
     // git drops a parent that is given twice.
     let parents = tips.iter().flat_map(|tip| ["-p", tip]);
-    let commit = git(dir, "commit-tree --no-gpg-sign -m", &[message, tree]);
+    let commit = repo.git_in(dir, "commit-tree --no-gpg-sign -m", &[message, tree]);
     let identity = match dir == repo.root {
         true => repo.fallback_identity(),
         false => &super::repo::FALLBACK_IDENTITY,
@@ -29,8 +28,8 @@ pub fn commit_all(
 }
 
 /// Points the ref `name` of the repository in `dir` at `commit`.
-pub fn update_ref(dir: &Path, name: &str, commit: &str, lock: &Lock) -> Result<()> {
-    let update = git(dir, "update-ref", &[name, commit]);
+pub fn update_ref(repo: &Repo, dir: &Path, name: &str, commit: &str, lock: &Lock) -> Result<()> {
+    let update = repo.git_in(dir, "update-ref", &[name, commit]);
     update.finishing(lock).run()
 }
 
@@ -109,7 +108,7 @@ impl Task<'_> {
                 self.record.work = Some(Change { from, to });
             }
         }
-        update_ref(&repo.root, &name, &saved, lock)?;
+        update_ref(repo, &repo.root, &name, &saved, lock)?;
         self.record.recovery_ref = Some(name);
         self.save()
     }

@@ -44,7 +44,8 @@ pub struct TaskStart {
     /// A shell command to run in the worktree first
     #[arg(long, value_name = "COMMAND")]
     pub setup: Option<String>,
-    /// How long the set-up may take; 0 for no limit [default: 30m]
+    /// How long the set-up, each call of git and each wait for a lock may take; 0 for no limit
+    /// [default: 30m]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 
+use super::git::GitTimeout;
 use super::record::{Record, Stage};
 use super::repo::{Repo, WORKTREES};
 use super::{name, short_list};
@@ -47,8 +48,8 @@ fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 impl TaskStore {
-    pub fn open(context: &Context) -> Result<Self> {
-        let repo = Repo::discover(context.repository.clone())?;
+    pub fn open(context: &Context, timeout: GitTimeout) -> Result<Self> {
+        let repo = Repo::discover(context.repository.clone(), timeout)?;
         Ok(Self {
             dir: repo.common.join("pairmux"),
             context: context.clone(),
@@ -160,7 +161,8 @@ impl TaskStore {
     fn lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
         let locks = self.dir.join("locks");
         private_dir(&locks)?;
-        self.context.lock(&locks.join(name), timeout)
+        self.context
+            .lock(&locks.join(name), self.repo.timeout.cap(timeout))
     }
 
     pub fn lock_task(&self, branch: &str, timeout: Duration) -> Result<Option<Lock>> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use super::git::{Git, as_path, fields, git, git_error, lossy};
+use super::git::{Git, GitTimeout, as_path, fields, git, git_error, lossy};
 use super::store::Task;
 use crate::core::topology::git_dir_of;
 use crate::model::{Hint, Result};
@@ -28,6 +28,7 @@ pub const UNTRACKED: &str = "ls-files -z --others --exclude-standard";
 pub struct Worktree {
     pub path: PathBuf,
     pub git_dir: PathBuf,
+    pub timeout: GitTimeout,
 }
 
 /// A temporary git index for a worktree, through which we stage files without touching the real
@@ -35,6 +36,7 @@ pub struct Worktree {
 pub struct TempIndex {
     path: PathBuf,
     scratch: tempfile::TempDir,
+    timeout: GitTimeout,
 }
 
 impl Task<'_> {
@@ -47,7 +49,8 @@ impl Task<'_> {
         }
         // If the directory has lost its `.git` file, git would act on the user's checkout above it.
         let ours = self.repo().common.join("worktrees");
-        let found = Worktree::at(&path).filter(|found| found.git_dir.starts_with(ours));
+        let found = Worktree::at(&path, self.repo().timeout);
+        let found = found.filter(|found| found.git_dir.starts_with(ours));
         found.map(Some).ok_or_else(|| {
             let repair = Hint::from("git worktree repair").args([&*path.to_string_lossy()]);
             let message = format!("{} is not linked to this repository", path.display());
@@ -70,15 +73,16 @@ impl Task<'_> {
 }
 
 impl Worktree {
-    pub fn at(path: &Path) -> Option<Self> {
+    pub fn at(path: &Path, timeout: GitTimeout) -> Option<Self> {
         Some(Self {
             git_dir: git_dir_of(path)?,
             path: path.into(),
+            timeout,
         })
     }
 
     pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
-        git(&self.path, fixed, values)
+        git(&self.path, self.timeout, fixed, values)
     }
 
     pub fn head(&self) -> Result<Option<String>> {
@@ -121,6 +125,7 @@ impl Worktree {
             let staged = TempIndex {
                 path: self.path.clone(),
                 scratch: tempfile::tempdir_in(scratch)?,
+                timeout: self.timeout,
             };
             let mut index = match File::open(self.git_dir.join("index")) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(staged),
@@ -164,7 +169,7 @@ impl Worktree {
     /// git records its commit, or if it has none yet, we stage its files.
     fn expand(&self, entry: &[u8], paths: &mut Vec<Vec<u8>>) -> Result<()> {
         let folder = entry.strip_suffix(b"/");
-        match folder.and_then(|folder| Self::at(&self.path.join(as_path(folder)))) {
+        match folder.and_then(|folder| Self::at(&self.path.join(as_path(folder)), self.timeout)) {
             Some(nested) if nested.head()?.is_none() => {
                 for inner in fields(&nested.git(UNTRACKED, &[]).args(["--cached"]).bytes()?) {
                     self.expand(&[entry, inner].concat(), paths)?;
@@ -184,7 +189,7 @@ impl TempIndex {
 
     /// git in the worktree, with this index.
     pub fn git<'a>(&self, fixed: &'static str, values: &[&str]) -> Git<'a> {
-        git(&self.path, fixed, values).envs([("GIT_INDEX_FILE", self.file("index"))])
+        git(&self.path, self.timeout, fixed, values).envs([("GIT_INDEX_FILE", self.file("index"))])
     }
 
     pub fn tree(&self) -> Result<String> {

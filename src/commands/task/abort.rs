@@ -8,7 +8,7 @@ use crate::commands::{Call, Printed, Request};
 use crate::core::Context;
 use crate::model::{Hint, Result};
 use crate::reply::{Reply, Status};
-use crate::task::{Stage, TaskStore};
+use crate::task::{GitTimeout, Stage, TaskStore};
 
 /// Stop a task's agent and remove the task, keeping its work under a ref
 ///
@@ -24,7 +24,7 @@ impl Request for TaskAbort {
     type Body = TaskReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TaskReply>> {
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
         let mut task = store.abort(&self.branch)?;
         let status = match task.record.stage {
             Stage::Merged => Status::Merged,

@@ -11,7 +11,7 @@ use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::Context;
 use crate::model::Result;
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{ShowProgress, TaskComplete, TaskStore};
+use crate::task::{GitTimeout, ShowProgress, TaskComplete, TaskStore};
 
 /// How long a call that Ctrl-C interrupts gets to put the worktree's files back. The next command
 /// finishes whatever is not tidied up by then.
@@ -54,7 +54,8 @@ impl Request for TaskComplete {
 
 impl TaskComplete {
     fn run(self, context: &Context, progress: ShowProgress<'_>) -> Result<Reply<CompleteReply>> {
-        let (store, mut conflicts) = (TaskStore::open(context)?, Vec::new());
+        let store = TaskStore::open(context, GitTimeout::of_flag(self.timeout))?;
+        let mut conflicts = Vec::new();
         let reply = match self.complete(&store, progress) {
             Ok(mut task) => ScriptReply::done(&mut task, Status::Merged)?
                 .with_next([context.hints.command(["task", "ls"])]),

@@ -8,7 +8,7 @@ use crate::commands::{Request, args};
 use crate::core::Context;
 use crate::model::Result;
 use crate::reply::{Body, OutputText, Plain, Reply, Status};
-use crate::task::{FileChange, Task, TaskStore};
+use crate::task::{FileChange, GitTimeout, Task, TaskStore};
 
 /// Show a task's changes: committed, uncommitted and new files
 ///
@@ -43,7 +43,7 @@ impl Request for TaskDiff {
     type Body = DiffReply;
 
     fn execute(self, context: &Context) -> Result<Reply<DiffReply>> {
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
         reply_with_changes(&mut store.inspect(&self.branch)?, self.max_bytes)
     }
 }

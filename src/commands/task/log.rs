@@ -8,7 +8,7 @@ use crate::commands::{Request, args};
 use crate::core::{Context, Output};
 use crate::model::{Error, ErrorKind, Result};
 use crate::reply::{Body, OutputText, Plain, Reply, Status};
-use crate::task::TaskStore;
+use crate::task::{GitTimeout, TaskStore};
 use crate::text::{Excerpt, Limits, Sink};
 
 /// Read what a task's agent printed, also after complete and abort
@@ -44,7 +44,7 @@ impl Request for TaskLog {
     type Body = TaskLogReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TaskLogReply>> {
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
         let mut task = store.latest(&self.branch)?;
         let mut earlier = store.ended(&self.branch)?;
         earlier.retain(|each| each.dir != task.dir);

@@ -7,7 +7,7 @@ use crate::commands::Request;
 use crate::core::Context;
 use crate::model::Result;
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{Checkout, TaskStore, TaskView, table_of};
+use crate::task::{Checkout, GitTimeout, TaskStore, TaskView, table_of};
 
 /// List the repository's tasks, with what each agent is doing
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ impl Request for TaskLs {
     type Body = TasksReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TasksReply>> {
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::LISTING)?;
         let (tasks, warnings) = store.views()?;
         let next = match tasks.iter().find(|task| !task.is_working) {
             Some(ready) => Some(context.hints.command(["task", "report", &ready.branch])),

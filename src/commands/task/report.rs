@@ -8,7 +8,7 @@ use crate::commands::Request;
 use crate::core::Context;
 use crate::model::Result;
 use crate::reply::{Body, Plain, Reply};
-use crate::task::{FileChange, Stage, TaskStore};
+use crate::task::{FileChange, GitTimeout, Stage, TaskStore};
 use crate::text::{one_line, table};
 
 /// The plain form lists at most this many files.
@@ -58,7 +58,7 @@ impl Request for TaskReport {
     type Body = ReportReply;
 
     fn execute(self, context: &Context) -> Result<Reply<ReportReply>> {
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
         let mut task = store.inspect(&self.branch)?;
         let mut reply =
             reply_with_changes(&mut task, self.max_bytes)?.with_next([task.hint("log")]);

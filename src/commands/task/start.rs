@@ -9,7 +9,7 @@ use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::Context;
 use crate::model::{Error, Result};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{ShowProgress, TaskStart, TaskStore};
+use crate::task::{GitTimeout, ShowProgress, TaskStart, TaskStore};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct StartReply {
@@ -54,7 +54,7 @@ impl TaskStart {
             self.prompt = read_prompt(context)?;
         }
         self.check()?;
-        let store = TaskStore::open(context)?;
+        let store = TaskStore::open(context, GitTimeout::of_flag(self.timeout))?;
         let mut task = match self.start(&store, progress) {
             Ok(task) => task,
             Err(failure) if failure.error.is_usage() => return Err(failure.error),

@@ -10,3 +10,4 @@ mod races;
 mod review;
 mod settings;
 mod start;
+mod timeouts;
