@@ -1,4 +1,4 @@
-//! Checking that the prompt, when it is appended to the agent's command, becomes an argument.
+//! Making sure that the prompt, when it is appended to the agent's command, becomes an argument.
 
 use std::process::Command;
 
@@ -10,17 +10,37 @@ use crate::sys;
 /// Parsing takes a millisecond.
 const PARSE_TIMEOUT: Span = Span::seconds(30);
 
-/// Refuses a command, without trailing white space, whose end would swallow or run the prompt.
-pub fn check(command: &str) -> Result<()> {
+/// The command without its final comments, ready for the prompt to be appended. Fails if anything
+/// else at its end would swallow or run the prompt.
+pub fn prepare(command: &str) -> Result<&str> {
+    let command = command.trim_end();
+    let last_line = command.rfind('\n').unwrap_or(0);
+    for (at, _) in command
+        .match_indices('#')
+        .filter(|(at, _)| *at >= last_line)
+    {
+        if ends_outside_code(&command[..=at])? {
+            return prepare(&command[..at]);
+        }
+    }
+    check(command).map(|()| command)
+}
+
+/// Whether `command` ends in a comment or an open here-document. Anywhere else, a stray
+/// parenthesis is a syntax error.
+fn ends_outside_code(command: &str) -> Result<bool> {
+    Ok(parses(&format!("{command} )"))? && parses(command)?)
+}
+
+fn check(command: &str) -> Result<()> {
     let is_escaped = |before: &str| (before.len() - before.trim_end_matches('\\').len()) % 2 == 1;
     let before_operator = command.strip_suffix([';', '&', '|', '<', '>']);
     let problem = if before_operator.is_some_and(|before| !is_escaped(before)) {
         "ends in an operator"
     } else if is_escaped(command) {
         "ends in a backslash"
-    // A stray parenthesis is a syntax error wherever the shell reads it as code.
-    } else if parses(&format!("{command} )"))? && parses(command)? {
-        "ends in a comment or a here-document"
+    } else if ends_outside_code(command)? {
+        "ends in a here-document"
     // `fi` is an ordinary word only where an argument can stand.
     } else if !parses(&format!("{command} fi"))? || !parses(command)? {
         "is not valid for sh, or does not end in a simple command"
@@ -102,8 +122,8 @@ mod tests {
     #[test]
     fn a_command_that_would_not_pass_the_prompt_on_is_refused() {
         for command in [
-            "agent  # the cheap model",
-            "agent\n# a note",
+            "# only a comment",
+            "agent; # and nothing after it",
             "agent;",
             "agent &&",
             "agent >",
@@ -120,7 +140,7 @@ mod tests {
             "cd sub && exec",
             "eval",
         ] {
-            assert!(check(command).is_err(), "{command:?}");
+            assert!(prepare(command).is_err(), "{command:?}");
         }
     }
 
@@ -137,7 +157,17 @@ mod tests {
             "find . -exec true \\;",
             "agent \\\n  --fast",
         ] {
-            assert!(check(command).is_ok(), "{command:?}");
+            assert_eq!(prepare(command).unwrap(), command);
+        }
+    }
+
+    #[test]
+    fn final_comments_are_dropped() {
+        for (command, kept) in [
+            ("agent  # the cheap model", "agent"),
+            ("agent '#' a#b # it's #1 \\\n# more\n", "agent '#' a#b"),
+        ] {
+            assert_eq!(prepare(command).unwrap(), kept);
         }
     }
 }

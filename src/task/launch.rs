@@ -55,9 +55,7 @@ impl Worker {
             Some(command) => command,
             None => configured_command()?,
         };
-        let command = command.trim_end();
-        super::command::check(command)?;
-        Ok(Self::Command(command.into()))
+        Ok(Self::Command(super::command::prepare(&command)?.into()))
     }
 
     fn interactive(agent: Agent, start: &TaskStart) -> Result<Self> {

@@ -115,13 +115,21 @@ fn bad_input_is_named_and_leaves_nothing() {
 }
 
 #[test]
-fn a_command_that_would_swallow_the_prompt_is_refused_as_a_flag_and_as_a_setting() {
+fn the_prompt_gets_past_a_final_comment_and_any_other_obstacle_is_refused() {
     let mut project = Project::new();
     let command = "echo  # the cheap model";
-    let refusal = project.task(&["start", "work", "--cmd", command]);
-    assert!(super::project::message(&refusal.fails("E_BAD_ARGS")).contains("comment"));
     project.set("PAIRMUX_AGENT_COMMAND", command);
+    project.finish(project.task(&["start", "flag", "--cmd", command]));
+    project.finish(project.task(&["start", "setting"]));
+    for prompt in ["flag", "setting"] {
+        assert_eq!(project.task(&["log", prompt]).output(), prompt);
+        project.task(&["abort", prompt]).expect("aborted");
+    }
+    project.set("PAIRMUX_AGENT_COMMAND", "echo 'open");
     project.task(&["start", "work"]).fails("E_BAD_ARGS");
+    project
+        .task(&["start", "work", "--cmd", "echo; MODEL=x"])
+        .fails("E_BAD_ARGS");
     project.assert_clean("master");
 }
 
