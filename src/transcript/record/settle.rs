@@ -63,6 +63,9 @@ fn read(sandbox: &mut Sandbox, context: &Context) -> Result<TmuxSample> {
 
 fn sample(server: &Context) -> Result<TmuxSample> {
     let tmux = &server.endpoint.tmux;
+    // Names are checked before the snapshot. If they were checked after it, tmux could rename a
+    // window in between, and the old name in the snapshot would pass as settled.
+    let misnamed = unless_gone(misnamed_window(tmux))?;
     let snapshot = tmux.snapshot(&[])?;
     let pid = snapshot.generation.split('-').next();
     let Some(pid) = pid.and_then(|pid| pid.parse().ok()) else {
@@ -75,8 +78,7 @@ fn sample(server: &Context) -> Result<TmuxSample> {
     let live = snapshot.distinct_panes(|info| !info.dead);
     let pending = match live.iter().copied().find(is_starting) {
         Some(info) => Some(format!("{} did not start its program", info.pane)),
-        None => unless_gone(misnamed_window(tmux))?
-            .map(|window| format!("{window} did not take the name of its program")),
+        None => misnamed.map(|window| format!("{window} did not take the name of its program")),
     };
     Ok(TmuxSample {
         state: storable(Topology::of(server, &snapshot)?),
