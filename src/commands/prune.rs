@@ -3,13 +3,13 @@
 use std::fs;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Context, Request};
 use crate::core::{Caller, Pane};
 use crate::journal::Journal;
 use crate::model::{Age, Error, ErrorKind, MAX_DEPTH, Name, Result, Span, human_bytes};
-use crate::reply::{Reply, Status, TextReply};
+use crate::reply::{Body, Plain, Reply, Status};
 use crate::sys::Lock;
 
 /// Delete the journals of dead terminals, and the archives of reused names
@@ -34,6 +34,26 @@ pub struct Prune {
     pub force: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct PruneReply {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    output: String,
+    /// A line for each journal that was considered. `output` is these and then `summary`.
+    #[serde(skip)]
+    pub entries: Vec<String>,
+    #[serde(skip)]
+    pub summary: String,
+}
+
+impl Body for PruneReply {
+    fn plain(&self) -> Plain<'_> {
+        Plain {
+            output: &self.output,
+            ..Plain::default()
+        }
+    }
+}
+
 #[derive(Default)]
 struct Tally {
     lines: Vec<String>,
@@ -43,9 +63,9 @@ struct Tally {
 }
 
 impl Request for Prune {
-    type Body = TextReply;
+    type Body = PruneReply;
 
-    fn execute(self, context: &Context) -> Result<Reply<TextReply>> {
+    fn execute(self, context: &Context) -> Result<Reply<PruneReply>> {
         let located = self.terminal.as_deref().map(|path| context.locate(path));
         let (layer, only) = located.transpose()?.unzip();
         let layer = layer.as_ref().unwrap_or(context);
@@ -66,9 +86,7 @@ impl Request for Prune {
             return Err(Error::new(ErrorKind::Busy, message)
                 .with_hint(terminal.hint("kill").because("first")));
         }
-        Ok(self
-            .summary(tally)
-            .with_next([context.hints.command(["ls"])]))
+        Ok(self.reply(tally).with_next([context.hints.command(["ls"])]))
     }
 }
 
@@ -186,23 +204,30 @@ impl Prune {
             .push(format!("{label}  {}  {outcome}", human_bytes(size)));
     }
 
-    fn summary(&self, mut tally: Tally) -> Reply<TextReply> {
-        let total = tally.lines.len();
-        if total == 0 {
-            return Reply::text(Status::Ok, "no dead terminal has a journal");
-        }
-        tally.lines.sort();
-        tally.lines.push(format!(
-            "{} {} of {total}, {}",
-            self.verb(),
-            tally.removed,
-            human_bytes(tally.bytes)
-        ));
-        let status = match (tally.failed, self.dry_run) {
-            (true, _) => Status::Issues,
-            (_, true) => Status::Ok,
-            _ => Status::Pruned,
+    fn reply(&self, tally: Tally) -> Reply<PruneReply> {
+        let (mut entries, removed) = (tally.lines, tally.removed);
+        entries.sort();
+        let summary = match entries.len() {
+            0 => "no dead terminal has a journal".into(),
+            total => format!(
+                "{} {removed} of {total}, {}",
+                self.verb(),
+                human_bytes(tally.bytes)
+            ),
         };
-        Reply::text(status, tally.lines.join("\n"))
+        let status = match tally.failed {
+            true => Status::Issues,
+            false if self.dry_run || entries.is_empty() => Status::Ok,
+            false => Status::Pruned,
+        };
+        let output = String::from_iter(entries.iter().map(|line| format!("{line}\n"))) + &summary;
+        Reply::new(
+            status,
+            PruneReply {
+                output,
+                entries,
+                summary,
+            },
+        )
     }
 }

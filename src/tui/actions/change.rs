@@ -225,17 +225,15 @@ pub fn prune() -> Job {
         ..Prune::default()
     };
     let ask = Job::new("looking for ended terminals", move |root| {
-        let plan = request(true).execute(root)?.body.output;
-        let Some((each, total)) = plan.rsplit_once('\n') else {
-            return Ok(JobResult::Toast(plan));
-        };
+        let plan = request(true).execute(root)?.body;
+        if plan.entries.is_empty() {
+            return Ok(JobResult::Toast(plan.summary));
+        }
+        let text = format!("{}\n\n{}", plan.summary, plan.entries.join("\n"));
         let form = Form::new("Delete the journals of ended terminals?", "Prune", []);
-        let form = form.with_text(Role::Bad, format!("{total}\n\n{each}"));
+        let form = form.with_text(Role::Bad, text);
         let form = form.runs("pruning", move |root, []| {
-            let report = request(false).execute(root)?.body.output;
-            Ok(JobResult::Toast(
-                report.lines().last().unwrap_or_default().into(),
-            ))
+            Ok(JobResult::Toast(request(false).execute(root)?.body.summary))
         });
         Ok(JobResult::Modal(form.into()))
     });
