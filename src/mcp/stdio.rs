@@ -22,12 +22,12 @@ pub const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
 /// The ids of the requests that have not been answered or cancelled, as JSON.
 type InFlight = Arc<Mutex<HashSet<String>>>;
 
-type Output = Arc<Mutex<File>>;
+type SharedOutput = Arc<Mutex<File>>;
 
 pub struct Stdio {
     incoming: mpsc::UnboundedReceiver<ClientJsonRpcMessage>,
     in_flight: InFlight,
-    output: Output,
+    output: SharedOutput,
 }
 
 /// Starts reading. The future completes shortly after the end of the input.
@@ -111,7 +111,7 @@ fn forget_request(in_flight: &InFlight, id: &Value) {
     }
 }
 
-fn write(output: &Output, message: &impl Serialize) -> io::Result<()> {
+fn write(output: &SharedOutput, message: &impl Serialize) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);

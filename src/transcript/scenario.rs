@@ -111,7 +111,11 @@ impl Scenario {
         self.substituted(number, &|pointer| resolve_pointer(so_far, pointer))
     }
 
-    fn substituted(&self, number: usize, lookup: &Lookup<'_>) -> Result<Map<String, Value>> {
+    fn substituted(
+        &self,
+        number: usize,
+        lookup: &ResolvePointer<'_>,
+    ) -> Result<Map<String, Value>> {
         let at = format!("/steps/{number}/arguments");
         let arguments = self.steps[number].arguments.clone().into();
         match substitute(&arguments, &at, lookup) {
@@ -128,13 +132,13 @@ impl Scenario {
 }
 
 /// Resolves a JSON pointer, or says why it leads nowhere.
-type Lookup<'a> = dyn Fn(&str) -> std::result::Result<Value, String> + 'a;
+type ResolvePointer<'a> = dyn Fn(&str) -> std::result::Result<Value, String> + 'a;
 
 /// Replaces each reference in `value`. An error is a JSON pointer and a message.
 fn substitute(
     value: &Value,
     at: &str,
-    lookup: &Lookup<'_>,
+    lookup: &ResolvePointer<'_>,
 ) -> std::result::Result<Value, (String, String)> {
     let inner = |step: &str, value| substitute(value, &json::below(at, step), lookup);
     match value {

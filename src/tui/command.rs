@@ -40,10 +40,10 @@ pub enum UiCommand {
 }
 
 /// A command, its key, its label in the footer, and its description.
-pub type Entry = (UiCommand, &'static str, &'static str, &'static str);
+pub type CommandRow = (UiCommand, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
-pub const GROUPS: [(&str, &[Entry]); 4] = {
+pub const GROUPS: [(&str, &[CommandRow]); 4] = {
     use UiCommand::*;
     [
         ("Step in", &[
@@ -106,7 +106,7 @@ pub const CLICKS: [(&str, &str); 5] = [
 ];
 
 impl UiCommand {
-    pub fn all() -> impl Iterator<Item = &'static Entry> {
+    pub fn all() -> impl Iterator<Item = &'static CommandRow> {
         GROUPS.iter().flat_map(|(_, entries)| *entries)
     }
 

@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::{Captures, Regex};
 
-type Decoder = fn(&str) -> String;
+type Decode = fn(&str) -> String;
 
-pub const ALL: [(&str, Decoder); 6] = [
+pub const ALL: [(&str, Decode); 6] = [
     ("backslash escapes", backslashes),
     ("percent-encoding", percents),
     ("HTML entities", entities),

@@ -19,7 +19,7 @@ const MAX_LAYERS: usize = 5;
 pub struct Guard(Vec<Secret>);
 
 /// What was found, and the encodings that hid it, from the outside in.
-type Finding<'a> = (&'a Secret, Vec<&'static str>);
+type Leak<'a> = (&'a Secret, Vec<&'static str>);
 
 impl Guard {
     /// Guards the caller's own paths and names and the path `sandbox`, except for those `allowed`.
@@ -43,7 +43,7 @@ impl Guard {
         ))
     }
 
-    fn find(&self, document: &Value) -> Option<(String, Finding<'_>)> {
+    fn find(&self, document: &Value) -> Option<(String, Leak<'_>)> {
         // Single strings are searched first, since they give the most exact pointer.
         let single = json::nodes(document, "").find_map(|node| {
             let found = match node.value {
@@ -60,7 +60,7 @@ impl Guard {
     }
 
     /// Searches `text` under every combination of encodings.
-    fn in_text(&self, text: &str) -> Option<Finding<'_>> {
+    fn in_text(&self, text: &str) -> Option<Leak<'_>> {
         let mut pending = VecDeque::from([(text.to_owned(), Vec::new())]);
         let mut seen = HashSet::new();
         while let Some((text, layers)) = pending.pop_front() {
@@ -91,7 +91,7 @@ impl Guard {
     }
 
     /// Searches for a secret that is split over the strings of one array or object.
-    fn among_members(&self, value: &Value) -> Option<Finding<'_>> {
+    fn among_members(&self, value: &Value) -> Option<Leak<'_>> {
         // An array's strings are in order, and so are its objects' members of the same name.
         let mut series: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
         match value {

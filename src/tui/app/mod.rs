@@ -44,7 +44,7 @@ pub struct RunningJob {
 }
 
 /// A job's message of success or failure, which stays on screen until the next key or click.
-pub type Report = std::result::Result<String, String>;
+pub type JobReport = std::result::Result<String, String>;
 
 /// The state of typing directly into a pane.
 pub struct Typing {
@@ -82,7 +82,7 @@ pub struct App {
     /// A new row, to select once it is listed.
     pending_selection: Option<String>,
     pub toast: Option<(String, Instant)>,
-    pub reports: Vec<Report>,
+    pub reports: Vec<JobReport>,
     /// Why the terminals or the servers cannot be listed.
     pub terminals_error: Option<String>,
     pub servers_error: Option<String>,

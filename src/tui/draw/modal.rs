@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use super::canvas::{Canvas, paragraphs, skip, width_of};
 use super::{inset, split_rows, take_row};
-use crate::tui::app::Report;
+use crate::tui::app::JobReport;
 use crate::tui::{Hit, Modal, ModalKind, Role};
 
 const WIDTH: u16 = 72;
@@ -137,7 +137,7 @@ fn list_choices(canvas: &mut Canvas, area: Rect, modal: &Modal) {
 }
 
 /// Draws the reports at the bottom of `body`, where they hide least.
-pub fn report(canvas: &mut Canvas, body: Rect, reports: &[Report]) {
+pub fn report(canvas: &mut Canvas, body: Rect, reports: &[JobReport]) {
     let texts = reports.iter().map(|(Ok(text) | Err(text))| text.as_str());
     let text = Vec::from_iter(texts).join("\n\n");
     let (title, role) = match reports.iter().any(Result::is_err) {
