@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use derive_more::{Deref, DerefMut};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -81,8 +82,10 @@ pub struct StreamLine<'a> {
 }
 
 /// A terminal in an event. A foreign pane has a row too, with its id for a name and a path.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Deref, DerefMut)]
 pub struct EventRow {
+    #[deref]
+    #[deref_mut]
     #[serde(flatten)]
     pub row: Row,
     #[serde(flatten)]
@@ -162,20 +165,6 @@ impl EventRow {
             from: Some(before.status).filter(|status| *status != self.status),
             notes,
         })
-    }
-}
-
-impl std::ops::Deref for EventRow {
-    type Target = Row;
-
-    fn deref(&self) -> &Row {
-        &self.row
-    }
-}
-
-impl std::ops::DerefMut for EventRow {
-    fn deref_mut(&mut self) -> &mut Row {
-        &mut self.row
     }
 }
 

@@ -1,8 +1,8 @@
 //! Every way to name a target, parsed here and looked up by `core::resolve`.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,8 @@ pub enum Leaf {
 }
 
 /// The three things that tmux has ids for, from the outermost to the innermost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[display(rename_all = "lowercase")]
 pub enum ObjectKind {
     Session,
     Window,
@@ -125,16 +126,6 @@ impl ObjectKind {
     }
 }
 
-impl fmt::Display for ObjectKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Session => "session",
-            Self::Window => "window",
-            Self::Pane => "pane",
-        })
-    }
-}
-
 /// A text that is not `%` and a number.
 #[derive(Debug, thiserror::Error)]
 #[error("a pane id is % and a number")]
@@ -142,7 +133,17 @@ pub struct InvalidPaneId;
 
 /// tmux's id for a pane, such as `%3`. Ids start again when the server does.
 #[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
 )]
 #[serde(try_from = "String")]
 #[schemars(inline)]
@@ -168,12 +169,6 @@ impl FromStr for PaneId {
 
     fn from_str(text: &str) -> std::result::Result<Self, InvalidPaneId> {
         text.to_owned().try_into()
-    }
-}
-
-impl fmt::Display for PaneId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.0)
     }
 }
 

@@ -1,14 +1,13 @@
 //! Entries of `next`: commands that work when pasted into a shell, and advice in prose.
 
-use std::fmt;
-
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Socket, quote};
 
 /// One suggestion.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, Display)]
 #[schemars(inline)]
 pub struct Hint(String);
 
@@ -41,12 +40,6 @@ impl Hint {
 impl<Advice: Into<String>> From<Advice> for Hint {
     fn from(advice: Advice) -> Self {
         Self(advice.into())
-    }
-}
-
-impl fmt::Display for Hint {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Terminal names and socket labels. Both end up in paths and tmux targets, so neither can hold
 //! a separator or start with a dot.
 
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::Display;
 
 use super::sha256_hex;
 
@@ -17,7 +18,7 @@ pub struct InvalidName {
 }
 
 /// The name of a terminal.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
 pub struct Name(String);
 
 impl Name {
@@ -43,7 +44,7 @@ impl FromStr for Name {
 }
 
 /// The label of a tmux server, as `tmux -L` takes it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Display)]
 pub struct Socket(String);
 
 impl Socket {
@@ -89,18 +90,6 @@ fn fits(text: &str, max_len: usize, plain: impl Fn(u8) -> bool, punctuation: &[u
     text.len() <= max_len
         && text.bytes().next().is_some_and(&plain)
         && text.bytes().all(|b| plain(b) || punctuation.contains(&b))
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.0)
-    }
-}
-
-impl fmt::Display for Socket {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.0)
-    }
 }
 
 #[cfg(test)]

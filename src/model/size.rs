@@ -1,8 +1,8 @@
 //! The size of a terminal, and sizes on disk.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use serde::Serialize;
 
 /// A text that is not a terminal size.
@@ -11,7 +11,8 @@ use serde::Serialize;
 pub struct InvalidSize;
 
 /// Columns and rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[display("{columns}x{rows}")]
 pub struct Size {
     columns: u16,
     rows: u16,
@@ -51,12 +52,6 @@ impl FromStr for Size {
         let (columns, rows) = text.split_once(['x', 'X']).ok_or(InvalidSize)?;
         let number = |text: &str| text.parse().map_err(|_| InvalidSize);
         Self::new(number(columns)?, number(rows)?).ok_or(InvalidSize)
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}x{}", self.columns, self.rows)
     }
 }
 

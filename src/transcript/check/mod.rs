@@ -7,9 +7,9 @@ mod state;
 pub use calls::named_ids;
 pub use state::faults_in;
 
-use std::fmt;
 use std::path::Path;
 
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,7 +38,8 @@ pub enum Rule {
     Rerun,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema, Display)]
+#[display("{}: {message}", one_line(at))]
 pub struct Fault {
     pub check: Rule,
     /// A JSON pointer.
@@ -53,12 +54,6 @@ impl Rule {
             at: at.into(),
             message: one_line(message.as_ref()),
         }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: {}", one_line(&self.at), self.message)
     }
 }
 
