@@ -9,6 +9,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::ValueEnum;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
 use crate::model::{Error, Result, Span};
@@ -27,10 +30,15 @@ const REFRESH_RANGE: std::ops::RangeInclusive<Duration> =
     Duration::from_millis(50)..=Duration::from_secs(3600);
 
 /// The colours of the dashboard and of screenshots.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
 pub enum Theme {
-    /// Whatever suits the viewer's terminal, or dark where that cannot be known.
+    // Whatever suits the viewer's terminal, or dark where that cannot be known. Only a setting
+    // can choose it. A doc comment would turn the schema's list of words into a `oneOf`.
     #[default]
+    #[value(skip)]
+    #[serde(skip)]
     Auto,
     Dark,
     Light,

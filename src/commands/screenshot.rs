@@ -30,19 +30,11 @@ pub struct Screenshot {
     pub output: Option<PathBuf>,
     /// The default colours [default: the theme setting, or dark]
     #[arg(long)]
-    pub theme: Option<Shade>,
+    pub theme: Option<Theme>,
     /// Enlarge it, up to 4 times; at 1 a cell is 10x20 pixels [default: 1]
     #[arg(long, value_name = "TIMES")]
     #[schemars(range(min = 1, max = MAX_SCALE))]
     pub scale: Option<u8>,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
-pub enum Shade {
-    Dark,
-    Light,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -94,11 +86,7 @@ impl Screenshot {
             return Err(Error::usage(format!("--scale is from 1 to {MAX_SCALE}")));
         }
         let settings = Settings::load();
-        let theme = match self.theme {
-            Some(Shade::Dark) => Theme::Dark,
-            Some(Shade::Light) => Theme::Light,
-            None => settings.theme,
-        };
+        let theme = self.theme.unwrap_or(settings.theme);
         let (screenshot, png, advice) = screenshot::draw(context, &self.target, theme, scale)?;
         let faults = settings.faults.iter();
         let faults = faults.map(|fault| format!("a setting was ignored: {fault}").into());

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::commands::{Call, Printed, Request};
 use crate::core::Context;
-use crate::model::{Error, ErrorKind, Hint, Result, Span};
+use crate::model::{Error, ErrorKind, Hint, Result};
 use crate::reply::{Body, Plain, Reply, Status};
 use crate::text::counted;
 use crate::transcript::{Fault, Findings, ScenarioRunner, check_file, replay_file};
@@ -27,21 +27,10 @@ pub struct RecordTranscript {
     #[arg(long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]
-    pub runner: RunnerArgs,
+    pub runner: ScenarioRunner,
     /// A user name, host name or path of yours that may appear; repeats
     #[arg(long, value_name = "TEXT")]
     pub allow: Vec<String>,
-}
-
-// How calls are made. A doc comment would replace the help of the commands that include this.
-#[derive(Debug, clap::Args)]
-pub struct RunnerArgs {
-    /// The shell command of an MCP server on standard input and output [default: ours, with every tool]
-    #[arg(long, value_name = "CMD")]
-    pub server: Option<String>,
-    /// How long the server may take over one call [default: 2m]
-    #[arg(long, value_name = "DURATION")]
-    pub timeout: Option<Span>,
 }
 
 /// Check that a transcript is consistent
@@ -53,7 +42,7 @@ pub struct CheckTranscript {
     #[arg(long)]
     pub rerun: bool,
     #[command(flatten)]
-    pub runner: RunnerArgs,
+    pub runner: ScenarioRunner,
 }
 
 /// Show a transcript frame by frame: the state before the first call, and after each
@@ -111,17 +100,11 @@ impl Body for ReplayReply {
     }
 }
 
-impl From<RunnerArgs> for ScenarioRunner {
-    fn from(RunnerArgs { server, timeout }: RunnerArgs) -> Self {
-        Self { server, timeout }
-    }
-}
-
 impl Request for RecordTranscript {
     type Body = TranscriptReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TranscriptReply>> {
-        let runner = ScenarioRunner::from(self.runner);
+        let runner = self.runner;
         let recorded = runner.record_file(context, &self.scenario, &self.output, &self.allow)?;
         let mut body = TranscriptReply {
             faults: recorded.faults,
@@ -150,7 +133,7 @@ impl Request for CheckTranscript {
     type Body = TranscriptReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TranscriptReply>> {
-        let runner = ScenarioRunner::from(self.runner);
+        let runner = self.runner;
         if !self.rerun && (runner.server.is_some() || runner.timeout.is_some()) {
             return Err(Error::usage("--server and --timeout go with --rerun"));
         }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::state::is_id;
 use super::{Fault, Rule};
 use crate::core::topology::Topology;
+use crate::model::ObjectKind;
 use crate::status::PaneStatus;
 use crate::text::abridged;
 use crate::transcript::format::{RecordedStep, Transcript, panes, windows, with_windows};
@@ -43,7 +43,8 @@ pub fn named_ids<'a>(
     at: &str,
 ) -> impl Iterator<Item = (String, &'a str)> + use<'a> {
     json::nodes(value, at).filter_map(|node| {
-        let id = node.value.as_str().filter(|text| is_id(text, &SIGILS))?;
+        let id = node.value.as_str()?;
+        ObjectKind::of_id(id)?;
         let word = json::words(node.name).pop()?;
         let mut targets = TARGETS.split(' ');
         let is_target = targets.any(|target| target == word.trim_end_matches('s'));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Fault, Rule};
 use crate::core::topology::{PaneNode, SessionNode, Topology, WindowNode};
+use crate::model::ObjectKind;
 use crate::tmux::layout::{Cell, Content};
 
 /// Left, top, width and height.
@@ -30,12 +31,6 @@ pub fn faults_in(state: &Topology, at: &str) -> Vec<Fault> {
     checker.faults
 }
 
-/// Whether `text` is one of tmux's ids with one of these first characters.
-pub fn is_id(text: &str, sigils: &[char]) -> bool {
-    let number = text.strip_prefix(sigils).filter(|rest| !rest.is_empty());
-    number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
-}
-
 #[derive(Default)]
 struct StateChecker<'a> {
     faults: Vec<Fault>,
@@ -49,7 +44,7 @@ impl<'a> StateChecker<'a> {
     }
 
     fn claim(&mut self, id: &'a str, sigil: char, at: &str) {
-        if !is_id(id, &[sigil]) {
+        if !id.starts_with(sigil) || ObjectKind::of_id(id).is_none() {
             self.add(Rule::Ids, at, format!("{id:?} is not {sigil} and a number"));
         } else if !self.ids.insert(id) {
             self.add(Rule::Ids, at, format!("{id} is used twice"));

@@ -18,6 +18,7 @@ use self::client::McpClient;
 use self::interrupt::pause;
 use self::placeholder::Placeholders;
 use self::sandbox::Sandbox;
+use self::settle::Settled;
 use super::check;
 use super::file::Destination;
 use super::format::{RecordedStep, Transcript};
@@ -34,19 +35,15 @@ const ATTEMPTS: usize = 3;
 /// reply.
 const CALL_TIMEOUT: Span = Span::seconds(120);
 
-/// How a scenario's calls are made.
+// How calls are made. A doc comment would replace the help of the commands that include this.
+#[derive(Debug, clap::Args)]
 pub struct ScenarioRunner {
-    /// The shell command of an MCP server, in place of ours.
+    /// The shell command of an MCP server on standard input and output [default: ours, with every tool]
+    #[arg(long, value_name = "CMD")]
     pub server: Option<String>,
-    /// How long the server may take over one call.
+    /// How long the server may take over one call [default: 2m]
+    #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
-}
-
-/// How one attempt ended, if not with an error.
-enum Attempt {
-    Recorded(Box<Transcript>),
-    /// Says when tmux did not settle, and what kept changing.
-    Unsettled(String),
 }
 
 impl ScenarioRunner {
@@ -81,8 +78,8 @@ impl ScenarioRunner {
             // A signal to our process group also ends any tmux client. Report the signal, not that.
             pause(context, Duration::ZERO)?;
             match attempt? {
-                Attempt::Recorded(transcript) => return Ok((*transcript, sandbox.root().into())),
-                Attempt::Unsettled(what) => unsettled = what,
+                Ok(transcript) => return Ok((transcript, sandbox.root().into())),
+                Err(what) => unsettled = what,
             }
         }
         let message = format!("in {ATTEMPTS} attempts, tmux did not settle {unsettled}");
@@ -95,7 +92,7 @@ impl ScenarioRunner {
         scenario: &Scenario,
         sandbox: &mut Sandbox,
         context: &Context,
-    ) -> Result<Attempt> {
+    ) -> Result<Settled<Transcript>> {
         let tmux_version = sandbox.tmux_version()?;
         let timeout = self.timeout.unwrap_or(CALL_TIMEOUT);
         let mut client = McpClient::start(sandbox, self.server.as_deref(), timeout, context)?;
@@ -111,7 +108,7 @@ impl ScenarioRunner {
         let mut placeholders = Placeholders::new(sandbox.aliases());
         let before = match settle::settled(sandbox, context)? {
             Ok(state) => placeholders.state(&state)?,
-            Err(what) => return Ok(Attempt::Unsettled(format!("at the start: {what}"))),
+            Err(what) => return Ok(Err(format!("at the start: {what}"))),
         };
         let mut transcript = Transcript::new(server, tmux_version, before);
         transcript.prompt.clone_from(&scenario.prompt);
@@ -121,9 +118,7 @@ impl ScenarioRunner {
             let result = client.call(&call.tool, placeholders.live(&arguments), number)?;
             let state = match settle::settled(sandbox, context)? {
                 Ok(state) => state,
-                Err(what) => {
-                    return Ok(Attempt::Unsettled(format!("after /steps/{number}: {what}")));
-                }
+                Err(what) => return Ok(Err(format!("after /steps/{number}: {what}"))),
             };
             let step = RecordedStep {
                 tool: call.tool.clone(),
@@ -147,6 +142,6 @@ impl ScenarioRunner {
                 break;
             }
         }
-        Ok(Attempt::Recorded(transcript.into()))
+        Ok(Ok(transcript))
     }
 }

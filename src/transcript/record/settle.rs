@@ -16,6 +16,9 @@ const GAP: Duration = Duration::from_millis(250);
 const TIMEOUT: Duration = Duration::from_secs(8);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The error says what kept changing.
+pub type Settled<T> = std::result::Result<T, String>;
+
 #[derive(Default)]
 struct TmuxSample {
     state: Topology,
@@ -25,11 +28,8 @@ struct TmuxSample {
     pending: Option<String>,
 }
 
-/// Returns the state once two reads agree and no change is pending, or else what kept changing.
-pub fn settled(
-    sandbox: &mut Sandbox,
-    context: &Context,
-) -> Result<std::result::Result<Topology, String>> {
+/// Returns the state once two reads agree and no change is pending.
+pub fn settled(sandbox: &mut Sandbox, context: &Context) -> Result<Settled<Topology>> {
     let mut earlier = read(sandbox, context)?;
     let began = Instant::now();
     loop {
