@@ -44,7 +44,7 @@ impl OutputTail {
 
 pub struct ProgressReporter {
     listener: Option<(Peer<RoleServer>, ProgressToken)>,
-    printed: OutputTail,
+    pub printed: OutputTail,
     /// Where the call's command runs.
     terminal: Option<(Context, String)>,
 }
@@ -64,10 +64,6 @@ impl ProgressReporter {
             printed: OutputTail::default(),
             terminal: terminal.map(|name| (context.clone(), name.into())),
         }
-    }
-
-    pub fn printed(&self) -> OutputTail {
-        self.printed.clone()
     }
 
     /// Sends notifications until the future is dropped.

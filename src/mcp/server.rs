@@ -78,7 +78,7 @@ impl ToolServer {
             ..self.context.clone()
         };
         let progress = ProgressReporter::of(call, &tool, &arguments, &self.context);
-        let printed = progress.printed();
+        let printed = progress.printed.clone();
         let recorded = self.recording.clone().map(|to| (to, arguments.clone()));
         let work = async {
             if let Some(ticket) = &mut ticket {

@@ -149,11 +149,13 @@ impl<S: Sink> Renderer<S> {
 
     /// The line that the cursor is on, as far as it is on the screen.
     pub fn cursor_line(&self) -> String {
-        self.screen.cursor_line()
+        let (grid, mut line) = (&self.screen.grid, String::new());
+        grid.append_text(grid.line_around(grid.row), &mut line);
+        line
     }
 
     pub fn sink(&mut self) -> &mut S {
-        self.screen.sink()
+        &mut self.screen.history.sink
     }
 
     /// Hands what is on the screen to the sink, and goes on with an empty one.
@@ -168,7 +170,7 @@ impl<S: Sink> Renderer<S> {
 
     pub fn finish(mut self) -> S {
         self.flush();
-        self.screen.into_sink()
+        self.screen.history.sink
     }
 }
 

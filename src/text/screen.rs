@@ -49,21 +49,6 @@ impl<S: Sink> Emulator<S> {
         }
     }
 
-    pub fn sink(&mut self) -> &mut S {
-        &mut self.history.sink
-    }
-
-    pub fn into_sink(self) -> S {
-        self.history.sink
-    }
-
-    pub fn cursor_line(&self) -> String {
-        let mut line = String::new();
-        self.grid
-            .append_text(self.grid.line_around(self.grid.row), &mut line);
-        line
-    }
-
     pub fn put_ascii(&mut self, mut text: &str) {
         self.last = text.chars().next_back().unwrap_or(self.last);
         while !text.is_empty() {

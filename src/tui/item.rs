@@ -142,40 +142,29 @@ impl ItemState {
         (Self::Ended, "Killed, or gone with its server"),
     ];
 
-    pub fn word(self) -> &'static str {
+    /// Its word, colour and mark. Each has a mark of its own, so that none depends on colour.
+    fn look(self) -> (&'static str, Role, &'static str) {
         match self {
-            Self::Ended => "ended",
-            Self::Done => "done",
-            Self::Failed(_) => "failed",
-            Self::Idle => "idle",
-            Self::Ready => "ready",
-            Self::Running => "running",
-            Self::Working => "working",
-            Self::Asking => "needs you",
+            Self::Ended => ("ended", Role::Muted, "■"),
+            Self::Done => ("done", Role::Good, "✓"),
+            Self::Failed(_) => ("failed", Role::Bad, "✗"),
+            Self::Idle => ("idle", Role::Muted, "○"),
+            Self::Ready => ("ready", Role::Agent, "◇"),
+            Self::Running => ("running", Role::Good, "●"),
+            Self::Working => ("working", Role::Agent, "◐"),
+            Self::Asking => ("needs you", Role::Alert, "◆"),
         }
+    }
+
+    pub fn word(self) -> &'static str {
+        self.look().0
     }
 
     pub fn role(self) -> Role {
-        match self {
-            Self::Ended | Self::Idle => Role::Muted,
-            Self::Done | Self::Running => Role::Good,
-            Self::Failed(_) => Role::Bad,
-            Self::Ready | Self::Working => Role::Agent,
-            Self::Asking => Role::Alert,
-        }
+        self.look().1
     }
 
-    /// Each state has a shape of its own, so that none depends on colour.
-    pub fn glyph(self, tick: usize) -> &'static str {
-        match self {
-            Self::Ended => "■",
-            Self::Done => "✓",
-            Self::Failed(_) => "✗",
-            Self::Idle => "○",
-            Self::Ready => "◇",
-            Self::Running => "●",
-            Self::Working => ["◐", "◓", "◑", "◒"][tick % 4],
-            Self::Asking => "◆",
-        }
+    pub fn glyph(self) -> &'static str {
+        self.look().2
     }
 }

@@ -1,5 +1,6 @@
 //! Modal boxes, which take the keyboard: forms, confirmations, agents' dialogs and the palette.
 
+use super::command::CommandRow;
 use crate::core::Context;
 use crate::model::Result;
 use crate::tui::{Field, InputEvent, Item, Job, JobResult, JobTarget, Role, UiCommand};
@@ -51,13 +52,12 @@ pub enum ModalKind {
     Form(&'static str, Make<[String]>),
     Dialog(Make<usize>),
     /// Holds the commands that apply. Those that match the query are the choices.
-    Palette(Vec<(UiCommand, MenuItem)>),
+    Palette(Vec<&'static CommandRow>),
     Quit,
     /// A message that only Escape closes, so that letters typed ahead do nothing.
     Notice,
 }
 
-#[derive(Clone)]
 pub struct MenuItem {
     pub key: String,
     pub label: String,
@@ -108,14 +108,11 @@ impl Modal {
         let fitting = UiCommand::all().filter(|(command, ..)| {
             *command != UiCommand::Palette && command.why_unavailable(selected).is_none()
         });
-        let offered = Vec::from_iter(fitting.map(|&(command, key, _, label)| {
-            let (key, label) = (key.into(), label.into());
-            (command, MenuItem { key, label })
-        }));
+
         let title = selected.map_or("Commands".into(), |item| {
             format!("Commands · {}", item.title)
         });
-        let mut palette = Self::new(title, "", ModalKind::Palette(offered));
+        let mut palette = Self::new(title, "", ModalKind::Palette(fitting.collect()));
         palette.fields.push(Field::new("›", "type to search"));
         palette.filter_choices();
         palette
@@ -127,12 +124,15 @@ impl Modal {
             return;
         };
         let query = self.fields[0].text.to_lowercase();
-        let mut matching = Vec::from_iter(offered.iter().filter(|(command, choice)| {
-            let all = format!("{} {}", command.caption().1, choice.label.to_lowercase());
+        let mut matching = Vec::from_iter(offered.iter().filter(|(_, _, word, label)| {
+            let all = format!("{word} {}", label.to_lowercase());
             query.split_whitespace().all(|word| all.contains(word))
         }));
-        matching.sort_by_key(|(command, _)| !command.caption().1.starts_with(query.trim()));
-        self.choices = Vec::from_iter(matching.iter().map(|(_, choice)| choice.clone()));
+        matching.sort_by_key(|(_, _, word, _)| !word.starts_with(query.trim()));
+        self.choices = Vec::from_iter(matching.iter().map(|(_, key, _, label)| MenuItem {
+            key: key.to_string(),
+            label: label.to_string(),
+        }));
         self.chosen = 0;
     }
 

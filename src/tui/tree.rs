@@ -68,19 +68,27 @@ fn ended(exit_code: Option<i32>) -> ItemState {
     }
 }
 
+/// `is_at_rest` says that a program which reads input is not blocked on a human.
+fn state_of(status: PaneStatus, is_agent: bool, is_at_rest: bool) -> ItemState {
+    match status {
+        PaneStatus::AwaitingInput if is_at_rest => ItemState::Ready,
+        PaneStatus::AwaitingInput => ItemState::Asking,
+        PaneStatus::Running if is_agent => ItemState::Working,
+        PaneStatus::Running => ItemState::Running,
+        PaneStatus::Idle => ItemState::Idle,
+        PaneStatus::Dead => ItemState::Ended,
+    }
+}
+
 fn terminal(listed: &ListedTerminal) -> Item {
     let ListedTerminal { row, path, .. } = listed;
     let agent = row.agent.name.clone();
+    // A kill is no failure, whatever status it leaves.
+    let was_killed = listed.notes.iter().any(|note| note == KILL_NOTE);
     let state = match row.status {
         _ if listed.is_own => ItemState::Idle,
-        PaneStatus::AwaitingInput if row.agent.is_between_turns() => ItemState::Ready,
-        PaneStatus::AwaitingInput => ItemState::Asking,
-        PaneStatus::Running if agent.is_some() => ItemState::Working,
-        PaneStatus::Running => ItemState::Running,
-        PaneStatus::Idle => ItemState::Idle,
-        // A kill is no failure, whatever status it leaves.
-        _ if listed.notes.iter().any(|note| note == KILL_NOTE) => ItemState::Ended,
-        _ => ended(row.exit_code),
+        PaneStatus::Dead if !was_killed => ended(row.exit_code),
+        status => state_of(status, agent.is_some(), row.agent.is_between_turns()),
     };
     let is_alive = row.status != PaneStatus::Dead;
     let (key, pane) = (
@@ -207,15 +215,10 @@ fn window(server: &ListedServer, session: &SessionNode, window: &WindowNode) -> 
 
 fn pane(server: &ListedServer, window: &str, pane: &PaneNode) -> Item {
     let is_raw = |prompt: &Prompt| prompt.kind == PromptKind::Raw;
-    let state = match pane.status {
-        _ if pane.own => ItemState::Idle,
-        PaneStatus::AwaitingInput if pane.is_between_turns => ItemState::Ready,
-        PaneStatus::AwaitingInput if pane.prompt.as_ref().is_some_and(is_raw) => ItemState::Ready,
-        PaneStatus::AwaitingInput => ItemState::Asking,
-        PaneStatus::Running if pane.agent.is_some() => ItemState::Working,
-        PaneStatus::Running => ItemState::Running,
-        PaneStatus::Idle => ItemState::Idle,
-        PaneStatus::Dead => ItemState::Ended,
+    let is_at_rest = pane.is_between_turns || pane.prompt.as_ref().is_some_and(is_raw);
+    let state = match pane.own {
+        true => ItemState::Idle,
+        false => state_of(pane.status, pane.agent.is_some(), is_at_rest),
     };
     let is_alert = state == ItemState::Asking && !(server.is_layer && pane.terminal.is_some());
     let (id, name) = (pane.id.as_str(), pane.terminal.as_deref());

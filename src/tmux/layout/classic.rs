@@ -21,9 +21,12 @@ pub fn parse(text: &str) -> Result<Cell, LayoutError> {
     }
 }
 
-pub fn write(root: &Cell) -> String {
-    let body = body(root);
-    format!("{:04x},{body}", checksum(&body))
+impl Cell {
+    /// The classic string, which every tmux takes. It leaves floating panes out.
+    pub fn to_classic(&self) -> String {
+        let body = body(self);
+        format!("{:04x},{body}", checksum(&body))
+    }
 }
 
 pub(super) fn checksum(body: &str) -> u16 {

@@ -76,11 +76,6 @@ impl Cell {
         }
     }
 
-    /// The classic string, which every tmux takes. It leaves floating panes out.
-    pub fn to_classic(&self) -> String {
-        classic::write(self)
-    }
-
     fn check(&self, depth: usize) -> Result<(), LayoutError> {
         let misfit = LayoutError::Geometry(self.width, self.height);
         if depth > MAX_DEPTH {

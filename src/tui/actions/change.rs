@@ -46,6 +46,11 @@ fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
     }
 }
 
+/// The result of a job that has opened the terminal at `path`.
+fn created(toast: String, path: &str, root: &Context) -> JobResult {
+    JobResult::Created(toast, Item::terminal_key(path), root.clone())
+}
+
 /// Executes a request that creates a tmux object, whose kind is `what`.
 fn create<R>(what: &str, request: R, layer: &Context) -> Result<JobResult>
 where
@@ -85,12 +90,7 @@ pub fn new_terminal(selected: Option<&Item>) -> Modal {
             ..New::default()
         };
         let path = new.execute(root)?.body.name.terminal.unwrap_or_default();
-        let key = Item::terminal_key(&path);
-        Ok(JobResult::Created(
-            format!("opened {path}"),
-            key,
-            root.clone(),
-        ))
+        Ok(created(format!("opened {path}"), &path, root))
     })
 }
 
@@ -117,12 +117,8 @@ pub fn new_task(selected: Option<&Item>) -> Modal {
         let started = with_output(start.execute(&context)?, |body| &body.script.text)?;
         let task = started.script.about.task;
         let (branch, terminal) = task.map(|t| (t.branch, t.terminal)).unwrap_or_default();
-        let key = Item::terminal_key(&terminal.unwrap_or_default());
-        Ok(JobResult::Created(
-            format!("started {branch}"),
-            key,
-            root.clone(),
-        ))
+        let path = terminal.unwrap_or_default();
+        Ok(created(format!("started {branch}"), &path, root))
     })
 }
 

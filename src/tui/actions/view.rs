@@ -105,7 +105,7 @@ pub fn help(width: u16) -> Pager {
         let keys = entries.iter().map(|entry| key((entry.1, entry.3)));
         block(heading, keys.collect())
     });
-    let states = ItemState::LEGEND.map(|(state, text)| (state.role(), state.glyph(0), text));
+    let states = ItemState::LEGEND.map(|(state, text)| (state.role(), state.glyph(), text));
     let marks = [
         (Role::Branch, "↑2 ±", "Commits, and uncommitted work"),
         (Role::Accent, "✎", "Notes that are still unread"),

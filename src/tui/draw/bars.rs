@@ -42,7 +42,7 @@ pub fn header(canvas: &mut Canvas, mut row: Rect, app: &App) {
         let count = items.filter(has_state).count();
         let text = format!(" {count} {}  ", state.word());
         if count > 0 && width_of(&text) < row.width {
-            canvas.print(&mut row, state.glyph(0), state.role());
+            canvas.print(&mut row, state.glyph(), state.role());
             canvas.print(&mut row, &text, Role::Muted);
         }
     }

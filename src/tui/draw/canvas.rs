@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType, Widget};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{Clock, DrawnFrame};
+use super::Clock;
 use crate::text::wrap;
 use crate::tui::theme::in_ascii;
 use crate::tui::{ColourScheme, Field, Hit, ItemState, Role, UiCommand};
@@ -20,7 +20,8 @@ pub struct Canvas {
     pub clock: Clock,
     pub hits: Vec<(Rect, Hit)>,
     pub cursor: Option<Position>,
-    has_spinner: bool,
+    /// The frame has a spinner, and so has to be redrawn soon.
+    pub has_spinner: bool,
 }
 
 /// A text as one line, with a mark for each line break.
@@ -73,18 +74,14 @@ impl Canvas {
         }
     }
 
-    pub fn finish(mut self) -> DrawnFrame {
+    pub fn finish(mut self) -> Self {
         let cells = self.buffer.content.iter_mut();
         for cell in cells.filter(|_| self.theme.is_ascii) {
             if let Some(plain) = cell.symbol().parse().ok().and_then(in_ascii) {
                 cell.set_char(plain);
             }
         }
-        DrawnFrame {
-            buffer: self.buffer,
-            cursor: self.cursor,
-            has_spinner: self.has_spinner,
-        }
+        self
     }
 
     pub fn ink(&self, role: Role) -> Style {
@@ -96,8 +93,11 @@ impl Canvas {
     }
 
     pub fn glyph(&mut self, state: ItemState) -> &'static str {
-        self.has_spinner |= state == ItemState::Working;
-        state.glyph(self.clock.tick)
+        if state != ItemState::Working {
+            return state.glyph();
+        }
+        self.has_spinner = true;
+        ["◐", "◓", "◑", "◒"][self.clock.tick % 4]
     }
 
     pub fn tint(&mut self, area: Rect, role: Role) {

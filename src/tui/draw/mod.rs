@@ -8,8 +8,7 @@ mod preview;
 mod screen;
 mod tree;
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 
 use self::canvas::Canvas;
 use crate::tui::{App, Hit};
@@ -29,15 +28,8 @@ pub struct Clock {
     pub tick: usize,
 }
 
-pub struct DrawnFrame {
-    pub buffer: Buffer,
-    pub cursor: Option<Position>,
-    /// The frame has a spinner, and so has to be redrawn soon.
-    pub has_spinner: bool,
-}
-
 /// Also stores in `app` what depends on the size: scroll positions and clickable areas.
-pub fn frame(app: &mut App, area: Rect, clock: Clock) -> DrawnFrame {
+pub fn frame(app: &mut App, area: Rect, clock: Clock) -> Canvas {
     let mut canvas = Canvas::new(area, app.theme, clock);
     let (header, rest) = split_rows(area, 1);
     let (body, footer) = split_rows(rest, rest.height.saturating_sub(1));
