@@ -79,3 +79,10 @@ pub fn synopsis(mut definition: clap::Command) -> String {
     }
     words.join(" ")
 }
+
+#[test]
+fn the_overview_fits_one_screen() {
+    let overview = about(&[]);
+    assert!(overview.lines().count() < 24, "{overview}");
+    assert!(overview.lines().all(|line| line.len() <= 80), "{overview}");
+}

@@ -3,6 +3,8 @@
 mod calls;
 mod compare;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub use calls::named_ids;
 pub use state::faults_in;

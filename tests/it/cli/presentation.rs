@@ -1,13 +1,6 @@
-//! The help, the man page and colour.
+//! The man page and colour.
 
 use crate::support::{Console, Sandbox};
-
-#[test]
-fn the_overview_fits_one_screen() {
-    let overview = Sandbox::new().text(&["--help"]);
-    assert!(overview.lines().count() < 24, "{overview}");
-    assert!(overview.lines().all(|line| line.len() <= 80), "{overview}");
-}
 
 #[test]
 fn the_man_page_formats_without_a_warning_and_has_every_flag() {
