@@ -17,11 +17,7 @@ use crate::sys::{self, Lock};
 use crate::text::{Excerpt, Limits};
 
 /// How much of the output of git and its hooks an error message quotes.
-const ERROR_OUTPUT: Limits = Limits {
-    head: Some(20),
-    tail: 40,
-    bytes: 8 << 10,
-};
+const ERROR_OUTPUT: Limits = Limits::ends(20, 40, 8 << 10);
 
 /// How long a git that has timed out gets to remove its lock files.
 const STOP_GRACE: Duration = Duration::from_secs(1);
@@ -99,7 +95,7 @@ pub fn git<'a>(
     }
 }
 
-/// Git git_error, in our own words.
+/// An E_GIT error, in our own words.
 pub fn git_error(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Git, message)
 }

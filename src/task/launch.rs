@@ -28,11 +28,7 @@ const LAUNCH_TIMEOUT: Duration = Duration::from_secs(10);
 const NAME_ATTEMPTS: usize = 20;
 
 /// What an error shows of a program that ended at once.
-const FAILURE_OUTPUT: Limits = Limits {
-    head: None,
-    tail: 20,
-    bytes: 8 << 10,
-};
+const FAILURE_OUTPUT: Limits = Limits::tail(20, 8 << 10);
 
 /// What does a task's work.
 pub enum Worker {

@@ -20,11 +20,7 @@ use crate::text::{Excerpt, Limits, Renderer};
 /// Longer than most test suites take, but a hung one does not block its base for ever.
 pub const DEFAULT_TIMEOUT: Span = Span::seconds(1800);
 /// Both ends of a failure's output, as `run` gives them.
-const SHOWN_OUTPUT: Limits = Limits {
-    head: Some(50),
-    tail: 200,
-    bytes: 64 << 10,
-};
+const SHOWN_OUTPUT: Limits = Limits::ends(50, 200, 64 << 10);
 
 impl Task<'_> {
     /// The file with both streams of the last script in this role.

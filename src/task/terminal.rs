@@ -16,11 +16,7 @@ use crate::text::{Excerpt, Limits};
 /// Keeps the exit code for after `prune` has deleted the journal.
 const EXIT_FILE: &str = "exit";
 /// How much of the last line a listing shows.
-const LAST_LINE: Limits = Limits {
-    head: None,
-    tail: 1,
-    bytes: 400,
-};
+const LAST_LINE: Limits = Limits::tail(1, 400);
 /// How many bytes at the end of the log are rendered to find that line.
 const LAST_LINE_WINDOW: u64 = 4 << 10;
 

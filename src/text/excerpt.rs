@@ -17,8 +17,14 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// The first `head` lines and the last `tail`.
+    pub const fn ends(head: usize, tail: usize, bytes: usize) -> Self {
+        let head = Some(head);
+        Self { head, tail, bytes }
+    }
+
     /// The last `lines` lines.
-    pub fn tail(lines: usize, bytes: usize) -> Self {
+    pub const fn tail(lines: usize, bytes: usize) -> Self {
         Self {
             head: None,
             tail: lines,

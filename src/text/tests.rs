@@ -137,11 +137,7 @@ fn a_match_is_found_before_its_line_is_overwritten_and_not_in_the_echo() {
 
 #[test]
 fn a_huge_line_keeps_both_ends_within_the_budget() {
-    let limits = Limits {
-        head: Some(50),
-        tail: 200,
-        bytes: 1000,
-    };
+    let limits = Limits::ends(50, 200, 1000);
     let printed = format!("start\r\n{}\r\nend\r\n", "é".repeat(1_000_000));
     let cut = render_into(Excerpt::new(limits), Size::default(), printed.as_bytes()).finish();
     assert!(cut.text.starts_with("start\néé") && cut.text.ends_with("éé\nend"));
