@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::On;
 use super::callback::CallbackResult;
+use super::watcher::WatchChange;
 use crate::core::Row;
 use crate::core::topology::branch_at;
 use crate::status::PaneStatus;
@@ -153,18 +154,20 @@ impl EventRow {
         new
     }
 
-    /// Replaces the row, and returns the event for that change if there is anything to report.
-    pub fn change_to(&mut self, now: Self, notes: Vec<String>) -> Option<EventBody> {
+    /// Replaces the row, and adds that change to `out` if there is anything to report.
+    pub fn change_to(&mut self, now: Self, notes: Vec<String>, out: &mut Vec<WatchChange>) {
         let before = std::mem::replace(self, now);
         let mut changes = differences(&before, self);
         changes.extend((!notes.is_empty() && before.notes == self.notes).then_some("notes"));
-        (!changes.is_empty()).then(|| EventBody::Changed {
-            path: self.label().into(),
-            terminal: self.clone(),
-            changes,
-            from: Some(before.status).filter(|status| *status != self.status),
-            notes,
-        })
+        if !changes.is_empty() {
+            out.push(WatchChange::Changed(EventBody::Changed {
+                path: self.label().into(),
+                terminal: self.clone(),
+                changes,
+                from: Some(before.status).filter(|status| *status != self.status),
+                notes,
+            }));
+        }
     }
 }
 

@@ -56,11 +56,7 @@ impl WatchedPane {
             was_missed.then(|| now.with_status(PaneStatus::Running, now.current_cmd.clone()));
         let mut changes = Vec::new();
         for now in missed.into_iter().chain([now]) {
-            changes.extend(
-                self.row
-                    .change_to(now, Vec::new())
-                    .map(WatchChange::Changed),
-            );
+            self.row.change_to(now, Vec::new(), &mut changes);
         }
         let is_match = |line: &String| pattern.is_some_and(|pattern| pattern.is_match(line));
         let matched = Vec::from_iter(new.output.into_iter().filter(is_match).take(MAX_LINES));

@@ -100,11 +100,7 @@ impl WatchedTerminal {
         changes: &mut Vec<WatchChange>,
     ) {
         let now = self.row.with_status(status, command);
-        changes.extend(
-            self.row
-                .change_to(now, Vec::new())
-                .map(WatchChange::Changed),
-        );
+        self.row.change_to(now, Vec::new(), changes);
     }
 
     /// Whether its index or its lock may have changed, for when file notifications are unavailable.
@@ -149,7 +145,7 @@ impl WatchedTerminal {
             // The note that `kill` leaves adds nothing to the `dead` event.
             (self.row.notes, notes) = (now.notes, Vec::new());
         }
-        changes.extend(self.row.change_to(now, notes).map(WatchChange::Changed));
+        self.row.change_to(now, notes, changes);
         if let Some(search) = &mut self.search {
             let lines =
                 search.advance(self.pane.require_recording()?, self.row.status, &finished)?;
