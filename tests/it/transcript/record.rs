@@ -232,3 +232,22 @@ fn a_recording_with_an_image_says_that_the_guard_cannot_read_it() {
     let reply = record(&s, &steps, &[]).expect("created");
     assert!(reply.mentions("cannot read images"), "{reply}");
 }
+
+#[test]
+fn a_window_that_is_renamed_while_names_are_checked_is_recorded_with_its_new_name() {
+    let s = machine();
+    let tmux = crate::support::program("tmux").display().to_string();
+    let checks = s.root.join("checks").display().to_string();
+    // The second check belongs to the sample that would otherwise agree with the first.
+    let script = format!(
+        r#"case "$*" in *"list-windows -a"*automatic-rename*)
+            [ -e {checks} ] && set -- "$@" ';' rename-window -t @0 renamed
+            : >{checks}
+        esac
+        exec {tmux} "$@""#
+    );
+    s.stub("tmux", &script);
+    record(&s, &running("")[..1], &[]).expect("created");
+    let state = &recorded(&s)["steps"][0]["tmux"];
+    assert_eq!(state["sessions"][0]["windows"][0]["name"], "renamed");
+}
