@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 
 use crate::journal::{Event, Journal};
 use crate::model::{Age, Key, Name, Size, Socket, Span};
-use crate::recorder::protocol::{Decoded, Request};
+use crate::recorder::protocol::{Decoded, RecorderRequest};
 use crate::shell::{Progress, Tracker};
 use crate::text::{Echo, Excerpt, Limits, Matcher, Renderer};
 
-type Check = fn(&[u8]);
+type FuzzTarget = fn(&[u8]);
 
-const CHECKS: [(&str, Check); 6] = [
+const CHECKS: [(&str, FuzzTarget); 6] = [
     ("arguments", arguments),
     ("values", values),
     ("marks", marks),
@@ -117,10 +117,10 @@ fn index(data: &[u8]) {
 }
 
 fn protocol(data: &[u8]) {
-    if let Decoded::Request(request, len) = Request::decode(data) {
+    if let Decoded::Request(request, len) = RecorderRequest::decode(data) {
         assert!(len <= data.len());
         assert!(
-            matches!(Request::decode(&request.encode()), Decoded::Request(again, _) if again == request)
+            matches!(RecorderRequest::decode(&request.encode()), Decoded::Request(again, _) if again == request)
         );
     }
 }

@@ -34,10 +34,11 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn main() -> u8 {
     sys::prepare_process();
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    // The two helpers behind each terminal live for days, so they never touch the CLI's pages.
+    // The helpers behind a terminal live for days or must be quick, so they never touch the CLI's pages.
     match arguments.split_first() {
         Some((word, rest)) if word == recorder::COMMAND => recorder::main(rest),
         Some((word, rest)) if word == shell::host::COMMAND => shell::host::main(rest),
+        Some((word, rest)) if word == shell::drain::COMMAND => shell::drain::main(rest),
         _ => cli::main(arguments),
     }
 }

@@ -46,9 +46,10 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 fn palette() -> Palette {
     let variable = |name| std::env::var_os(name).unwrap_or_default();
     let wants_colour = variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
-    match wants_colour && io::stdout().is_terminal() {
+    match wants_colour {
+        _ if !io::stdout().is_terminal() => Palette::Plain,
         true => Palette::Colour,
-        false => Palette::Plain,
+        false => Palette::Monochrome,
     }
 }
 

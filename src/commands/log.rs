@@ -115,6 +115,7 @@ impl Request for Log {
                     .map(|id| recording.span(&recording.command(id.as_str())?));
                 let span = span.transpose()?;
                 if let Some(span) = span {
+                    recording.require_intact(&span)?;
                     let is_last = span.started && span.id == Some(recording.index.next_id() - 1);
                     body.exit_code = span
                         .end

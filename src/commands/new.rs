@@ -16,6 +16,7 @@ use crate::model::{Error, Hint, Result, Size, Span, Text};
 use crate::reply::{Reply, Status, TurnReply};
 use crate::status::agent::Agent;
 use crate::status::{Observation, PaneStatus};
+use crate::sys::Deadline;
 use crate::sys::find_program;
 use crate::text::Limits;
 
@@ -84,10 +85,18 @@ impl Request for New {
                 .collect::<Result<_>>()?,
             size: self.size.unwrap_or_default(),
         };
+        let deadline = self
+            .timeout
+            .map(|timeout| Deadline::set(timeout.deadline()));
+        let deadline = |default: Span| {
+            deadline
+                .as_ref()
+                .map_or_else(|| default.deadline(), |given| given.at)
+        };
         let (mut pane, observed) = open_terminal(layer, blueprint)?;
         pane.warnings.extend(advice);
         let reply = if until.is_some() {
-            let deadline = self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline();
+            let deadline = deadline(args::TURN_TIMEOUT);
             let turn = Turn {
                 until,
                 ..Turn::new(0, Subject::Next, args::limits(None, None, None), deadline)
@@ -96,10 +105,7 @@ impl Request for New {
             let output = output.with_get_full(pane.require_recording()?.whole_log());
             Reply::outcome(&mut pane, outcome)?.with_output(output)
         } else if self.agent.is_some() {
-            let observed = await_agent(
-                &mut pane,
-                self.timeout.unwrap_or(Span(AGENT_TIMEOUT)).deadline(),
-            )?;
+            let observed = await_agent(&mut pane, deadline(Span(AGENT_TIMEOUT)))?;
             match observed.known_agent() {
                 Some(_) => Reply::observed(&pane, observed)?,
                 None => Reply::observed(&pane, observed)?.with_output(last_lines(&pane)?),

@@ -7,7 +7,7 @@ use super::{Context, Request};
 use crate::commands::args;
 use crate::core::{Output, Pane, screen_lines};
 use crate::model::{Error, Result};
-use crate::reply::{Body, OutputText, PaneName, PaneState, Plain, Reply, TurnReply};
+use crate::reply::{Body, OutputText, PaneName, PaneState, Plain, Reply, TurnReply, bounded_notes};
 use crate::text::Limits;
 use crate::tmux::Capture;
 
@@ -77,6 +77,7 @@ impl Request for Peek {
             .map(|recording| recording.index.unseen.clone())
             .unwrap_or_default();
         let reply = Reply::observed(&pane, observed)?.with_output(self.output(&pane, since)?);
+        let (notes, too_long) = bounded_notes(&pane, notes);
         let body = |TurnReply {
                         name,
                         exit_code,
@@ -90,7 +91,7 @@ impl Request for Peek {
             notes,
             state,
         };
-        Ok(reply.map(body).with_warnings(pane))
+        Ok(reply.map(body).with_next(too_long).with_warnings(pane))
     }
 }
 

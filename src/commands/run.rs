@@ -15,8 +15,9 @@ use crate::core::{
 };
 use crate::journal::{Command, Mode};
 use crate::model::{Error, ErrorKind, Result, Span, Text, quote};
-use crate::reply::{Body, Plain, Reply, Status, TurnReply};
+use crate::reply::{Body, Plain, Reply, Status, TurnReply, bounded_notes};
 use crate::status::PaneStatus;
+use crate::sys::{self, Deadline};
 use crate::text::Limits;
 
 /// How long `--create` waits for another caller who is creating the same terminal.
@@ -59,11 +60,11 @@ pub struct Run {
     #[arg(long)]
     #[serde(default)]
     pub create: bool,
-    /// Run in the shell that has the foreground: behind ssh, in a container, under sudo
+    /// Run in a shell inside the terminal, and never in its own: behind ssh, in a container, under sudo
     #[arg(long)]
     #[serde(default)]
     pub nested: bool,
-    /// Exit with the command's code; 124 if it is still running, 125 if it asks or cannot run
+    /// Exit with the command's code; 124 if it is still running, 125 if it asks, cannot run, or succeeds without the --until line
     #[arg(long)]
     #[serde(skip)]
     pub check: bool,
@@ -76,6 +77,9 @@ pub struct RunReply {
     /// The notes that nobody had seen, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The command ran in a nested shell, and not in the terminal's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub nested: bool,
 }
 
 impl Body for RunReply {
@@ -95,7 +99,12 @@ impl Request for Run {
     type Body = RunReply;
 
     fn execute(self, context: &Context) -> Result<Reply<RunReply>> {
-        self.run_in(context, |run| match run.create {
+        let placement = if self.nested {
+            Placement::Nested
+        } else {
+            Placement::Own
+        };
+        self.run_in(context, placement, |run| match run.create {
             true => find_or_create(context, &run.terminal),
             false => context.target(&run.terminal)?.connect(),
         })
@@ -107,6 +116,7 @@ impl Run {
     pub(super) fn run_in(
         mut self,
         context: &Context,
+        placement: Placement,
         find: impl FnOnce(&Self) -> Result<Pane>,
     ) -> Result<Reply<RunReply>> {
         let example = || {
@@ -117,11 +127,13 @@ impl Run {
         };
         let until = args::pattern(self.until.as_deref(), example)?;
         let text = self.take_command(context)?;
+        let deadline = Deadline::set(self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline());
         let mut pane = find(&self)?;
         let Some(terminal) = pane.terminal() else {
-            return self.run_in_foreign(pane, &text);
+            return self.run_in_foreign(pane, &text, deadline.at);
         };
-        if terminal.meta.mode == Mode::Unknown || (pane.is_program() && !self.nested) {
+        if terminal.meta.mode == Mode::Unknown || (pane.is_program() && placement == Placement::Own)
+        {
             pane.require_alive()?;
             return Err(not_a_shell(terminal));
         }
@@ -129,15 +141,12 @@ impl Run {
         pane.refresh()?;
         let index = &pane.require_recording()?.index;
         let (mut notes, notes_from) = (index.unseen.clone(), index.len);
-        let placement = if self.nested {
-            Placement::Nested
-        } else {
-            Placement::Own
-        };
-        let outcome =
-            Keyboard::start_command(&mut pane, &lock, &text, placement).and_then(|command| {
+        let mut nested = false;
+        let outcome = Keyboard::start_command(&mut pane, &lock, &text, placement, deadline.at)
+            .and_then(|command| {
                 let id = command.id();
-                self.await_result(&mut pane, command, until)
+                nested = command.start.within.is_some();
+                self.await_result(&mut pane, command, until, deadline.at)
                     .map_err(|mut error| {
                         error.message += &format!("; the command had been started, as number {id}");
                         error
@@ -151,7 +160,7 @@ impl Run {
                 return Ok(Reply::failed(
                     error,
                     RunReply {
-                        notes,
+                        notes: bounded_notes(&pane, notes).0,
                         ..RunReply::default()
                     },
                 ));
@@ -160,12 +169,23 @@ impl Run {
         };
         // After the end is on record, so that no note is marked as seen without being shown.
         notes.extend(recording.notes_since(notes_from)?.0);
+        let (notes, too_long) = bounded_notes(&pane, notes);
         Ok(reply
-            .map(|turn| RunReply { turn, notes })
+            .map(|turn| RunReply {
+                turn,
+                notes,
+                nested,
+            })
+            .with_next(too_long)
             .with_warnings(pane))
     }
 
-    fn run_in_foreign(&self, mut pane: Pane, text: &Text) -> Result<Reply<RunReply>> {
+    fn run_in_foreign(
+        &self,
+        mut pane: Pane,
+        text: &Text,
+        deadline: Instant,
+    ) -> Result<Reply<RunReply>> {
         if self.until.is_some() {
             let send = pane
                 .hint("send")
@@ -176,17 +196,14 @@ impl Run {
             ))
             .with_hint(send));
         }
-        let (lock, deadline) = (
-            pane.lock_for_command()?,
-            self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline(),
-        );
+        let lock = pane.lock_for_command()?;
         let (outcome, output) =
             run_in_foreign_pane(&mut pane, &lock, text, self.limits(), deadline)?;
         let reply = Reply::outcome(&mut pane, outcome)?.with_output(output);
         Ok(reply
             .map(|turn| RunReply {
                 turn,
-                notes: Vec::new(),
+                ..RunReply::default()
             })
             .with_warnings(pane))
     }
@@ -194,7 +211,14 @@ impl Run {
     /// Checks the command, reading it from standard input if it is `-`.
     fn take_command(&mut self, context: &Context) -> Result<Text> {
         let example = context.hints.command(["run", &self.terminal]);
-        if !self.more_words.is_empty() {
+        if let Some(flag) = self.more_words.iter().find(|word| word.starts_with("--")) {
+            let message =
+                format!("the command must be a single argument, and {flag} is not a flag of run");
+            let hint = example
+                .example("\"COMMAND\"")
+                .after("if it is the command's, put the whole command in quotes");
+            return Err(Error::bad_args(message).with_hint(hint));
+        } else if !self.more_words.is_empty() {
             let first = self.command.lossy();
             let words = std::iter::once(&*first).chain(self.more_words.iter().map(String::as_str));
             let hint = example
@@ -237,16 +261,22 @@ impl Run {
         pane: &mut Pane,
         command: Command,
         until: Option<Regex>,
+        deadline: Instant,
     ) -> Result<Reply<TurnReply>> {
         let mut span = pane.require_recording()?.span(&command)?;
-        let deadline = self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline();
         let turn = Turn::new(
             span.output_at,
             Subject::Command(command.into()),
             self.limits(),
             deadline,
         );
+        let has_limits = self.head.is_some() || self.tail.is_some();
         let (outcome, output) = Turn {
+            unfinished_limits: if has_limits {
+                self.limits()
+            } else {
+                turn.unfinished_limits
+            },
             size: span.size,
             until,
             ..turn
@@ -259,7 +289,7 @@ impl Run {
             span = *ended;
         }
         let recording = pane.require_recording()?;
-        let (log, is_current) = (recording.log_of(&span), recording.terminal.is_current());
+        let log = recording.log_of(&span);
         if (is_unmarked || span.end.is_some())
             && let Err(error) = recording.record_end(&span)
         {
@@ -269,9 +299,10 @@ impl Run {
         }
         let mut reply = Reply::outcome(pane, outcome)?;
         reply.body.state.cmd_id = span.id;
+        reply.body.is_unmatched = self.until.is_some();
         if is_unmarked {
             (reply.status, reply.body.exit_code) = (Status::Done, Some(NO_CODE));
-        } else if reply.status == Status::Dead && is_current {
+        } else if reply.status == Status::Dead {
             pane.mark_reported(&span);
         } else if reply.status == Status::Running {
             reply.next = vec![
@@ -322,7 +353,8 @@ fn not_a_shell(terminal: &Terminal) -> Error {
 }
 
 fn find_or_create(context: &Context, name: &str) -> Result<Pane> {
-    let (find, began) = (|| context.target(name)?.connect(), Instant::now());
+    let find = || context.target(name)?.connect();
+    let give_up = Instant::now() + sys::within(CREATION_TIMEOUT);
     let has_journal = |pane: &Pane| {
         pane.terminal()
             .is_none_or(|terminal| terminal.meta.mode != Mode::Unknown)
@@ -340,7 +372,7 @@ fn find_or_create(context: &Context, name: &str) -> Result<Pane> {
         .execute(context)
         {
             // Someone else is creating it, under a lock that cannot wake us.
-            Err(error) if error.kind == ErrorKind::Exists && began.elapsed() < CREATION_TIMEOUT => {
+            Err(error) if error.kind == ErrorKind::Exists && Instant::now() < give_up => {
                 Ok(Check::again_in(Duration::from_millis(10)))
             }
             created => created.and_then(|_| find()).map(Check::Holds),

@@ -1,15 +1,21 @@
 //! `send`: typing into whatever has the terminal.
 
+use std::time::Instant;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::commands::{Call, Printed, Request, args};
-use crate::core::{Context, Input, Keyboard, Outcome, Pane, Recording, Step, Subject, Turn};
-use crate::model::{Result, Span, Text};
+use crate::core::{
+    CommandSpan, Context, Input, Keyboard, Outcome, Pane, Recording, Step, Subject, Turn,
+    UNFINISHED_LINES,
+};
+use crate::model::{Error, ErrorKind, Result, Span, Text};
 use crate::reply::{OutputText, Reply, Status, TurnReply};
 use crate::status::PromptKind;
-use crate::text::Echo;
+use crate::sys::Deadline;
+use crate::text::{Echo, Limits};
 
 /// Type text and keys into a terminal, to answer or drive what is running there
 ///
@@ -88,11 +94,15 @@ impl SendInput {
             command.clone().example("--enter --until")
         })?;
         let input = Input::new(self.take_steps(), self.paste, context, command)?;
+        let deadline = Deadline::set(self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline());
         let mut pane = find(&self)?;
         pane.require_alive()?;
         let keyboard = Keyboard::take(&mut pane)?;
+        if let Some(result) = pane.take_stale_question(&keyboard)? {
+            return self.stale(pane, result);
+        }
         let mut reply = match self.wait || until.is_some() {
-            true => self.type_and_wait(&mut pane, keyboard, &input, until)?,
+            true => self.type_and_wait(&mut pane, keyboard, &input, until, deadline.at)?,
             false => {
                 let reply = Reply::about(&pane, Status::Sent);
                 keyboard.type_input(&mut pane, &input)?;
@@ -113,12 +123,29 @@ impl SendInput {
         Ok(reply.with_next(pane.warnings))
     }
 
+    /// The refusal of an answer whose question has gone, with the result of the command that asked.
+    fn stale(&self, mut pane: Pane, result: Option<CommandSpan>) -> Result<Reply<TurnReply>> {
+        let message = "what asked the question has ended, so nothing was sent: the shell would have taken it for a command";
+        let error = Error::new(ErrorKind::Stale, message).with_hint(
+            pane.hint("peek")
+                .because("then send again, if it was meant for the shell"),
+        );
+        let Some(span) = result else {
+            return Err(error);
+        };
+        let limits = Limits::tail(UNFINISHED_LINES, args::budget(self.max_bytes));
+        let output = pane.require_recording()?.show_command(&span, limits)?;
+        let ended = Reply::outcome(&mut pane, Outcome::Ended(span))?.with_output(output);
+        Ok(Reply::failed(error, ended.body))
+    }
+
     fn type_and_wait(
         &self,
         pane: &mut Pane,
         keyboard: Keyboard,
         input: &Input,
         until: Option<Regex>,
+        deadline: Instant,
     ) -> Result<Reply<TurnReply>> {
         let was_idle = keyboard.is_at_prompt();
         let (prompt, job) = (!was_idle)
@@ -136,10 +163,7 @@ impl SendInput {
             .recording()
             .and_then(Recording::first_output)
             .filter(|_| was_idle);
-        let (limits, deadline) = (
-            args::limits(None, None, self.max_bytes),
-            self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline(),
-        );
+        let limits = args::limits(None, None, self.max_bytes);
         let turn = Turn {
             echo: begun.map_or_else(|| Echo::new(&job.line, &input.typed()), |_| Echo::default()),
             until,

@@ -16,6 +16,7 @@ use crate::core::{
 use crate::events::notify;
 use crate::model::{Error, Hint, Result, Span};
 use crate::reply::{Reply, Status, TurnReply};
+use crate::sys::Deadline;
 use crate::text::{Echo, Limits};
 
 const DEFAULT_TIMEOUT: Span = Span::seconds(300);
@@ -84,7 +85,7 @@ impl Request for Wait {
         let names = self.names(context)?;
         let example = || context.hints.command(["wait", names[0], "--pattern"]);
         let pattern = args::pattern(self.pattern.as_deref(), example)?;
-        let deadline = self.timeout.unwrap_or(DEFAULT_TIMEOUT).deadline();
+        let deadline = Deadline::set(self.timeout.unwrap_or(DEFAULT_TIMEOUT).deadline());
         let (mut panes, mut conditions) = (Vec::new(), Vec::new());
         for name in &names {
             let mut pane = context.target(name)?.connect()?;
@@ -100,7 +101,7 @@ impl Request for Wait {
             true => notify::attention(context, &names, panes[0].observe()?.prompt.as_ref()),
             false => Ok(()),
         };
-        let first = follow(&mut panes[..], deadline, |panes| {
+        let first = follow(&mut panes[..], deadline.at, |panes| {
             let mut next = never();
             for (index, (pane, conditions)) in panes.iter_mut().zip(&mut conditions).enumerate() {
                 match first_outcome(conditions, pane, None)? {
@@ -169,7 +170,7 @@ impl Wait {
         let pattern = pattern.map(|pattern| {
             Condition::pattern(pane, pattern, since.unwrap_or(from), Echo::default())
         });
-        let mut conditions = Vec::from_iter(pattern);
+        let mut conditions = Vec::from_iter(pattern.transpose()?);
         if self.done || self.note || self.human || self.command_id.is_some() || may_fail {
             let recording = pane.require_recording()?;
             conditions
@@ -181,8 +182,17 @@ impl Wait {
                 _ => None,
             };
             let only_if_failed = !(self.done || self.human || self.command_id.is_some());
-            conditions.extend(subject.map(|subject| Condition::end_of(subject, only_if_failed)));
-            conditions.extend(self.human.then(Condition::answer));
+            conditions.extend(
+                subject
+                    .clone()
+                    .map(|subject| Condition::end_of(subject, only_if_failed)),
+            );
+            conditions.extend(
+                subject
+                    .filter(|_| !only_if_failed)
+                    .map(Condition::unmarked_end_of),
+            );
+            conditions.extend(self.human.then(|| Condition::answer(pane)));
         }
         conditions.extend(self.settling().map(Condition::Settles));
         Ok(conditions)
@@ -215,6 +225,7 @@ impl Wait {
             raw_prompt: (!self.human).then_some(idle),
             // The default silence is there for programs that redraw, not for a plain question.
             other_prompt: (!self.human).then(|| given.unwrap_or_default()),
+            awaits_output: false,
         })
     }
 
@@ -254,6 +265,10 @@ impl Wait {
             pane.mark_reported(span);
         }
         let mut reply = Reply::outcome(&mut pane, outcome)?;
+        reply.body.is_unmatched = self.pattern.is_some()
+            && !self.done
+            && self.command_id.is_none()
+            && self.idle_ms.is_none();
         match reply.status {
             Status::Note if self.human => reply.status = Status::HumanDone,
             Status::Done => reply.next.push(pane.hint("peek")),

@@ -89,7 +89,7 @@ fn describe(context: &Context, journal: &Journal, name: &Name, info: &PaneInfo) 
     let leader = sys::process(info.pid);
     let shell = leader.filter(|leader| Dialect::of_interactive(leader).is_some());
     private_dir(journal.dir())?;
-    journal.raw_for_append().map_err(anyhow::Error::from)?;
+    journal.raw_for_writing().map_err(anyhow::Error::from)?;
     journal
         .index()
         .append(&Event::now(Kind::Created).with_text(name.as_str()))?;

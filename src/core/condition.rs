@@ -15,6 +15,8 @@ use crate::text::Echo;
 
 /// A shell that has replaced itself prints no mark, so even a wait for a mark probes this often.
 const HOOK_CHECK: Duration = Duration::from_secs(2);
+/// An end mark that is on its way arrives sooner than this.
+const MARK_TRANSIT: Duration = Duration::from_millis(200);
 /// A working agent redraws all the time, and each probe of its screen starts a tmux client.
 const AGENT_PROBE: Duration = Duration::from_millis(150);
 /// A matching line is reported with this many lines before it.
@@ -31,8 +33,17 @@ pub enum Condition {
     Ends {
         subject: Subject,
         only_if_failed: bool,
-        probed_at: Instant,
     },
+    /// The command has ended without a mark, because its shell has been replaced or lost its hooks.
+    EndsUnmarked {
+        subject: Subject,
+        probe_at: Instant,
+        /// The length of the log when that was first seen.
+        seen_at: Option<u64>,
+    },
+    /// This never holds. It gives such a shell its hooks back, and they mark the command's end.
+    /// Only a call that has typed anyway may use it.
+    RepairsHooks,
     /// A question has been answered by someone else.
     Answered(Handoff),
     /// The shell is idle, or a program asks.
@@ -46,6 +57,8 @@ pub struct Settling {
     /// For a program that reads single keys. It may only be between two redraws.
     pub raw_prompt: Option<Duration>,
     pub other_prompt: Option<Duration>,
+    /// The caller awaits some output, so a program that only listens for keys is still at work.
+    pub awaits_output: bool,
 }
 
 /// Why a wait ended.
@@ -62,18 +75,25 @@ pub enum Outcome {
 
 impl Condition {
     /// Matches output from the offset `from` on, or in a foreign pane since [`Pane::start_output`].
-    pub fn pattern(pane: &Pane, pattern: Regex, from: u64, echo: Echo) -> Self {
-        match pane.recording() {
-            Some(recording) => Self::Matches(Search::new(recording, pattern, from, echo).into()),
+    pub fn pattern(pane: &Pane, pattern: Regex, from: u64, echo: Echo) -> Result<Self> {
+        Ok(match pane.recording() {
+            Some(recording) => Self::Matches(Search::new(recording, pattern, from, echo)?.into()),
             None => Self::Shows(pattern),
-        }
+        })
     }
 
     pub fn end_of(subject: Subject, only_if_failed: bool) -> Self {
         Self::Ends {
             subject,
             only_if_failed,
-            probed_at: Instant::now(),
+        }
+    }
+
+    pub fn unmarked_end_of(subject: Subject) -> Self {
+        Self::EndsUnmarked {
+            subject,
+            probe_at: Instant::now() + HOOK_CHECK / 4,
+            seen_at: None,
         }
     }
 
@@ -88,8 +108,8 @@ impl Condition {
         }
     }
 
-    pub fn answer() -> Self {
-        Self::Answered(Handoff::default())
+    pub fn answer(pane: &Pane) -> Self {
+        Self::Answered(Handoff::new(pane))
     }
 
     /// `limit` is the offset at which the search for a pattern stops for now.
@@ -120,20 +140,42 @@ impl Condition {
             Self::Ends {
                 subject,
                 only_if_failed,
-                probed_at,
             } => {
                 let ended = pane.require_recording()?.completion(subject)?;
                 // A background child of a command that succeeded may yet print what is awaited.
                 let counts = |span: &CommandSpan| {
                     !*only_if_failed || span.end.is_some_and(|end| end.code != 0)
                 };
-                if let Some(span) = ended.filter(counts) {
+                ended.filter(counts).map(Outcome::Ended)
+            }
+            Self::EndsUnmarked { probe_at, .. } if Instant::now() < *probe_at => {
+                return Ok(Check::Again(*probe_at));
+            }
+            Self::EndsUnmarked {
+                subject,
+                probe_at,
+                seen_at,
+            } => {
+                let unhooked = observe_once(pane, seen)?.unhooked;
+                let recording = pane.require_recording()?;
+                let ended = unhooked
+                    .map(|(_, resume)| recording.unmarked_end(subject, resume))
+                    .transpose()?
+                    .flatten();
+                let before = std::mem::replace(seen_at, ended.map(|_| recording.position()));
+                if let Some(span) = ended.filter(|_| before == *seen_at) {
                     return Ok(Check::Holds(Outcome::Ended(span)));
-                } else if ended.is_none() && probed_at.elapsed() >= HOOK_CHECK {
-                    *probed_at = Instant::now();
-                    observe_once(pane, seen)?;
                 }
-                return Ok(Check::again_in(HOOK_CHECK));
+                *probe_at = Instant::now() + ended.map_or(HOOK_CHECK, |_| MARK_TRANSIT);
+                return Ok(Check::Again(*probe_at));
+            }
+            Self::RepairsHooks => {
+                if observe_once(pane, seen)?.unhooked.is_some() {
+                    Keyboard::repair_hooks(pane)?;
+                    *seen = Some(Observation::default());
+                    return Ok(Check::Again(Instant::now()));
+                }
+                None
             }
             Self::Answered(handoff) if pane.is_alive() => {
                 let observed = observe_once(pane, seen)?;
@@ -167,6 +209,7 @@ impl Condition {
 impl Settling {
     fn silence_for(&self, observed: &Observation) -> Option<Duration> {
         match &observed.prompt {
+            Some(prompt) if self.awaits_output && prompt.is_only_listening() => None,
             Some(prompt) if prompt.kind == PromptKind::Raw => self.raw_prompt,
             Some(_) => self.other_prompt,
             None => (observed.status == PaneStatus::Idle).then_some(self.idle),
@@ -187,15 +230,8 @@ pub fn first_outcome(
     for condition in conditions {
         match condition.check(pane, limit, &mut seen)? {
             Check::Again(at) => next = next.min(at),
-            Check::Holds(Outcome::Settled(observed)) if observed.unhooked.is_some() => break,
             holds => return Ok(holds),
         }
-    }
-    if let Some(observed) = seen.filter(|observed| observed.unhooked.is_some()) {
-        return Ok(match Keyboard::repair_hooks(pane)? {
-            true => Check::Again(Instant::now()),
-            false => Check::Again(next.min(next_probe(pane, &observed))),
-        });
     }
     Ok(if pane.is_alive() {
         Check::Again(next)

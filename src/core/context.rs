@@ -11,8 +11,8 @@ use regex::Regex;
 use crate::journal::Store;
 use crate::model::{Error, Hints, Name, Result, Socket, compile_pattern};
 use crate::recorder::Runtime;
-use crate::sys::Lock;
-use crate::tmux::Tmux;
+use crate::sys::{self, Lock, Process};
+use crate::tmux::{Tmux, Witness};
 
 /// The variable that holds the user's own wording for secret prompts.
 pub const SECRET_PATTERN: &str = "PAIRMUX_SECRET_PROMPT_RE";
@@ -32,7 +32,7 @@ impl Endpoint {
         let store = Store::new(root, &tmux.socket_path());
         let runtime = Runtime::new(tmux.base(), &store);
         Self {
-            tmux,
+            tmux: tmux.with_witness(Arc::new(store.clone())),
             store,
             runtime,
         }
@@ -50,6 +50,19 @@ impl Endpoint {
     /// The layer that the terminal `name` drives.
     pub fn child(&self, name: &Name) -> Self {
         self.sibling(self.socket().child(name))
+    }
+}
+
+/// A live terminal's first process is a child of its server.
+impl Witness for Store {
+    fn server(&self) -> Option<Process> {
+        let leader = |name| self.fresh_journal(name).meta()?.live_leader();
+        let names = self.names();
+        let mut parents = names
+            .iter()
+            .filter_map(leader)
+            .filter_map(|leader| sys::process(leader.parent));
+        parents.find(|parent| parent.name.starts_with("tmux"))
     }
 }
 

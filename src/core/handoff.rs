@@ -13,18 +13,42 @@ const CONFIRMATION: Duration = Duration::from_millis(500);
 /// A secret that is answered shows nothing, so only the kernel can tell, and it has to be asked.
 const PROBE: Duration = Duration::from_millis(100);
 
-#[derive(Default)]
 pub struct Handoff {
     /// The question, and the length of the log when it was first seen.
     asked: Option<(Prompt, u64)>,
+    /// The question of the caller's last reply, which may have been answered already.
+    reported: Option<(Prompt, u64)>,
     clear_since: Option<Instant>,
 }
 
 impl Handoff {
+    pub fn new(pane: &Pane) -> Self {
+        let reported = pane
+            .asked()
+            .filter(|asked| asked.is_for_human)
+            .map(|asked| {
+                let (text, evidence) = (String::new(), Vec::new());
+                (
+                    Prompt {
+                        kind: asked.kind,
+                        text,
+                        evidence,
+                    },
+                    asked.position,
+                )
+            });
+        Self {
+            asked: None,
+            reported,
+            clear_since: None,
+        }
+    }
+
     /// Whether a question was asked, has been answered, and has not come back.
     pub fn is_over(&mut self, pane: &mut Pane, observed: &Observation) -> Result<bool> {
         let position = pane.require_recording()?.position();
         if let Some(agent) = observed.known_agent() {
+            self.asked = self.asked.take().or(self.reported.take());
             // An agent always reads its terminal, so only its dialogs count. A wizard is several.
             if agent.is(Activity::Blocked) {
                 self.asked = observed.prompt.clone().map(|prompt| (prompt, position));
@@ -35,7 +59,9 @@ impl Handoff {
         let (question, seen) = pane.question()?;
         let question = question.filter(|_| !is_idle);
         let Some((asked, offset)) = &self.asked else {
-            self.asked = question.map(|prompt| (prompt, position));
+            self.asked = question
+                .map(|prompt| (prompt, position))
+                .or(self.reported.take());
             return Ok(false);
         };
         // The echo of keys is no answer; a new line is, and so is a reader that has moved on.

@@ -6,11 +6,8 @@ use crate::model::{MAX_DEPTH, Name, Result};
 impl Endpoint {
     /// The layer that the terminal `name` drives, if that has a server and terminals of its own.
     pub fn live_child(&self, name: &Name) -> Option<Self> {
-        let tmux = self.tmux.sibling(self.socket().child(name));
-        let is_up = tmux.socket_path().exists() && tmux.is_listening();
-        is_up
-            .then(|| self.child(name))
-            .filter(|child| child.store.dir().exists())
+        Some(self.child(name))
+            .filter(|child| child.store.dir().exists() && child.tmux.is_listening())
     }
 }
 

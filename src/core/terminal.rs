@@ -199,6 +199,19 @@ impl Terminal {
         Ok(hex(&sys::random::<6>().context("cannot get random bytes")?))
     }
 
+    pub(super) fn unreachable(&self, why: impl std::fmt::Display) -> Error {
+        let message = format!(
+            "{} may be alive, but cannot be reached: {why}",
+            self.label()
+        );
+        Error::new(ErrorKind::Unreachable, message)
+            .with_hint(self.hint("log").because("its journal can still be read"))
+    }
+
+    pub(super) fn on_lost_server(&self) -> Error {
+        self.unreachable("its tmux server has lost its socket to another")
+    }
+
     pub fn dead(&self) -> Error {
         let message = format!("{} has ended; its journal can still be read", self.label());
         let hint = self.context.hints.command(["new", "--name", self.label()]);

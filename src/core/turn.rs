@@ -49,21 +49,26 @@ impl Turn {
         let pattern = self
             .until
             .take()
-            .map(|until| Condition::pattern(pane, until, self.from, self.echo.clone()));
-        let end = pane
-            .recording()
-            .map(|_| Condition::end_of(self.subject.clone(), false));
+            .map(|until| Condition::pattern(pane, until, self.from, self.echo.clone()))
+            .transpose()?;
+        let end = pane.recording().map(|_| {
+            [
+                Condition::end_of(self.subject.clone(), false),
+                Condition::RepairsHooks,
+            ]
+        });
         // An idle shell may have input on its way to it, and so may a foreign pane's question.
         let prompt_silence = Some(pane.recording().map_or(SETTLE, |_| Duration::ZERO));
         let settling = Settling {
             idle: SETTLE,
             raw_prompt: prompt_silence,
             other_prompt: prompt_silence,
+            awaits_output: pattern.is_some(),
         };
         let mut conditions = Vec::from_iter(
             pattern
                 .into_iter()
-                .chain(end)
+                .chain(end.into_iter().flatten())
                 .chain([Condition::Settles(settling)]),
         );
         match pane.recording() {

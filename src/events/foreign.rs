@@ -28,7 +28,7 @@ impl WatchedPane {
 
     /// Whether it has a shell that has yet to prompt.
     pub fn is_starting(&self) -> Result<bool> {
-        Ok(self.row.status == PaneStatus::Running && self.pane.shell_process()?.is_some())
+        Ok(self.row.status == PaneStatus::Running && self.pane.shell_process().is_some())
     }
 
     /// Returns the changes that `snapshot` shows. It includes `rows` rows of the pane's scrollback.

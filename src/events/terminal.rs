@@ -62,7 +62,9 @@ impl WatchedTerminal {
         let recording = pane.require_recording()?;
         let from = if is_new { 0 } else { recording.position() };
         let mut watched = Self {
-            search: pattern.map(|pattern| TextSearch::new(recording, pattern.clone(), from)),
+            search: pattern
+                .map(|pattern| TextSearch::new(recording, pattern.clone(), from))
+                .transpose()?,
             index_len: recording.index.len,
             asked_at: (recording.position(), recording.index.len),
             pane,

@@ -13,7 +13,6 @@ use crate::text::Echo;
 pub const MAX_LINES: usize = 20;
 
 pub struct TextSearch {
-    pattern: Regex,
     search: Search,
     /// How far the log has been searched.
     searched: u64,
@@ -22,14 +21,12 @@ pub struct TextSearch {
 }
 
 impl TextSearch {
-    pub fn new(recording: &Recording, pattern: Regex, from: u64) -> Self {
-        let search = Search::new(recording, pattern.clone(), from, Echo::default());
-        Self {
-            pattern,
-            search,
+    pub fn new(recording: &Recording, pattern: Regex, from: u64) -> Result<Self> {
+        Ok(Self {
+            search: Search::new(recording, pattern, from, Echo::default())?,
             searched: from,
             held: None,
-        }
+        })
     }
 
     pub fn is_behind(&self, recording: &Recording) -> bool {
@@ -55,7 +52,7 @@ impl TextSearch {
             }
             let is_full = lines.len() >= MAX_LINES;
             let from = if is_full { limit } else { found.end };
-            self.search = Search::new(recording, self.pattern.clone(), from, Echo::default());
+            self.search.restart_at(from);
         }
         self.searched = self.searched.max(limit);
         Ok(lines)

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::Journal;
 use crate::model::{Size, Socket};
 use crate::sys;
-use crate::sys::ProcessId;
+use crate::sys::{Process, ProcessId};
 
 const FILE: &str = "meta.json";
+const MAX_LEN: usize = 1 << 20;
 
 /// The fields up to `created_at` are 0.5.2's; its terminals lack the others.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,6 +67,13 @@ impl Meta {
         self.shell.is_empty()
     }
 
+    /// The pane's first process, while the pane exists. Once that is closed, it has no terminal.
+    pub fn live_leader(&self) -> Option<Process> {
+        self.leader?
+            .find()
+            .filter(|leader| leader.foreground > 0 && sys::is_staying(leader.pid))
+    }
+
     pub fn belongs_to(&self, socket: &Socket) -> bool {
         self.socket == socket.as_str() || (self.socket.is_empty() && *socket == Socket::default())
     }
@@ -74,7 +82,7 @@ impl Meta {
 impl Journal {
     /// The terminal's description, unless it is missing or damaged.
     pub fn meta(&self) -> Option<Meta> {
-        serde_json::from_slice(&std::fs::read(self.file(FILE)).ok()?).ok()
+        serde_json::from_slice(&self.read_end(FILE, MAX_LEN)).ok()
     }
 
     /// Replaces the description in one step, so that no reader sees half of it.

@@ -19,17 +19,23 @@ pub use store::Store;
 
 use std::fs::{self, File};
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::Context;
+use rustix::fs::{AtFlags, Mode as FileMode, OFlags};
 
-use crate::sys::{overwrite, private_file};
+use crate::sys::overwrite;
 
 /// The directory of one terminal.
 #[derive(Clone, Debug)]
 pub struct Journal {
     dir: PathBuf,
+    /// The directory, open. Files are then found in it, whatever becomes of its name.
+    pin: Option<Arc<File>>,
 }
 
 impl Journal {
@@ -40,7 +46,47 @@ impl Journal {
     const RAW: &str = "raw.log";
 
     pub fn at(dir: PathBuf) -> Self {
-        Self { dir }
+        Self { dir, pin: None }
+    }
+
+    /// Binds this handle to the directory as it is now. Otherwise a slow caller would read and
+    /// write the files of the next terminal with the same name.
+    pub fn pin(&mut self) {
+        self.pin = self
+            .pin
+            .take()
+            .or_else(|| File::open(&self.dir).ok().map(Arc::new));
+    }
+
+    fn locate(&self, name: &str) -> (BorrowedFd<'_>, PathBuf) {
+        match &self.pin {
+            Some(dir) => (dir.as_fd(), name.into()),
+            None => (rustix::fs::CWD, self.file(name)),
+        }
+    }
+
+    /// Opens one of its files. One that is created is private.
+    fn open(&self, name: &str, flags: OFlags) -> io::Result<File> {
+        let ((dir, path), mode) = (self.locate(name), FileMode::RUSR | FileMode::WUSR);
+        Ok(rustix::fs::openat(dir, path, flags | OFlags::CLOEXEC, mode)?.into())
+    }
+
+    /// Opens a file for reading; a missing one is `None`.
+    fn open_if_present(&self, name: &str) -> anyhow::Result<Option<File>> {
+        match self.open(name, OFlags::RDONLY) {
+            Ok(file) => Ok(Some(file)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => {
+                Err(error).with_context(|| format!("cannot read {}", self.file(name).display()))
+            }
+        }
+    }
+
+    /// The inode and the length of one of its files.
+    fn stat(&self, name: &str) -> Option<(u64, u64)> {
+        let (dir, path) = self.locate(name);
+        let found = rustix::fs::statat(dir, path, AtFlags::empty()).ok()?;
+        Some((found.st_ino, found.st_size as u64))
     }
 
     pub fn dir(&self) -> &Path {
@@ -52,16 +98,21 @@ impl Journal {
     }
 
     pub fn raw(&self) -> anyhow::Result<Raw> {
-        Raw::open(self.file(Self::RAW))
+        Raw::open(self.clone())
     }
 
     /// Opens the raw log for its one writer, creating it if need be.
-    pub fn raw_for_append(&self) -> io::Result<File> {
-        private_file().append(true).open(self.file(Self::RAW))
+    pub fn raw_for_writing(&self) -> io::Result<File> {
+        self.open(Self::RAW, OFlags::WRONLY | OFlags::CREATE)
+    }
+
+    /// The inode and the length of the file that has the raw log's name now.
+    pub fn raw_stat(&self) -> Option<(u64, u64)> {
+        self.stat(Self::RAW)
     }
 
     pub fn index(&self) -> Index {
-        Index::at(self.file("index.jsonl"))
+        Index::of(self.clone())
     }
 
     /// When the terminal last printed something.
@@ -79,18 +130,27 @@ impl Journal {
 
     /// Sets the content of one of the terminal's small files.
     pub fn write(&self, name: &str, content: &[u8]) -> anyhow::Result<()> {
-        let path = self.file(name);
-        let file = private_file().open(&path);
+        let file = self.open(name, OFlags::WRONLY | OFlags::CREATE);
         file.and_then(|file| overwrite(&file, content))
-            .with_context(|| format!("cannot write {}", path.display()))
+            .with_context(|| format!("cannot write {}", self.file(name).display()))
     }
-}
 
-/// Opens a file for reading; a missing one is `None`.
-fn open_if_present(path: &Path) -> anyhow::Result<Option<File>> {
-    match File::open(path) {
-        Ok(file) => Ok(Some(file)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    /// The last `len` bytes of such a file, or none if it cannot be read.
+    pub fn read_end(&self, name: &str, len: usize) -> Vec<u8> {
+        let read = |file: File| {
+            let size = file.metadata()?.len();
+            let mut bytes = vec![0; len.min(size as usize)];
+            let start = size - bytes.len() as u64;
+            file.read_exact_at(&mut bytes, start).map(|()| bytes)
+        };
+        self.open(name, OFlags::RDONLY)
+            .and_then(read)
+            .unwrap_or_default()
+    }
+
+    /// Deletes such a file, if it is there.
+    pub fn remove(&self, name: &str) {
+        let (dir, path) = self.locate(name);
+        let _ = rustix::fs::unlinkat(dir, path, AtFlags::empty());
     }
 }

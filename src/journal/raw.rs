@@ -2,13 +2,12 @@
 
 use std::fs::File;
 use std::ops::{ControlFlow, Range};
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::time::SystemTime;
 
 use anyhow::Context;
 
-use super::open_if_present;
+use super::Journal;
 
 /// Small enough to stay in the processor's cache between reading and rendering.
 const PIECE: u64 = 64 << 10;
@@ -17,13 +16,33 @@ const PIECE: u64 = 64 << 10;
 #[derive(Debug)]
 pub struct Raw {
     file: Option<File>,
-    path: PathBuf,
+    inode: Option<u64>,
+    journal: Journal,
 }
 
 impl Raw {
-    pub(super) fn open(path: PathBuf) -> anyhow::Result<Self> {
-        let file = open_if_present(&path)?;
-        Ok(Self { file, path })
+    pub(super) fn open(journal: Journal) -> anyhow::Result<Self> {
+        let file = journal.open_if_present(Journal::RAW)?;
+        let inode = file
+            .as_ref()
+            .and_then(|file| Some(file.metadata().ok()?.ino()));
+        Ok(Self {
+            file,
+            inode,
+            journal,
+        })
+    }
+
+    /// Moves on to the file that the recorder has made in place of a deleted one, if it has.
+    pub fn follow_replacement(&mut self) -> anyhow::Result<bool> {
+        let is_replaced = self
+            .journal
+            .raw_stat()
+            .is_some_and(|(inode, _)| Some(inode) != self.inode);
+        if is_replaced {
+            *self = Self::open(self.journal.clone())?;
+        }
+        Ok(is_replaced)
     }
 
     /// How much has been printed, and when the last of it was.
@@ -51,7 +70,9 @@ impl Raw {
         while at < range.end {
             let piece = &mut buffer[..(range.end - at).min(PIECE) as usize];
             let count = file.read_at(piece, at);
-            let count = count.with_context(|| format!("cannot read {}", self.path.display()))?;
+            let count = count.with_context(|| {
+                format!("cannot read {}", self.journal.file(Journal::RAW).display())
+            })?;
             if count == 0 || each(&piece[..count]).is_break() {
                 break;
             }

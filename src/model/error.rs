@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Invalid,
     Leak,
     Tmux,
+    /// Something may be alive, but cannot be asked.
+    Unreachable,
     Internal,
 }
 

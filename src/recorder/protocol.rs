@@ -14,7 +14,7 @@ const MAX_PAYLOAD: usize = 32 << 20;
 const HEADER_LEN: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request<'a> {
+pub enum RecorderRequest<'a> {
     /// Type these bytes, all together.
     Type(&'a [u8]),
     /// The same, and confirm it.
@@ -28,12 +28,12 @@ pub enum Request<'a> {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decoded<'a> {
     /// A request and the number of bytes that it took.
-    Request(Request<'a>, usize),
+    Request(RecorderRequest<'a>, usize),
     Incomplete,
     Invalid,
 }
 
-impl<'a> Request<'a> {
+impl<'a> RecorderRequest<'a> {
     pub fn encode(self) -> Vec<u8> {
         let frame = |letter: u8, payload: &[u8]| {
             let len = u32::try_from(payload.len()).unwrap_or(u32::MAX);
@@ -77,24 +77,27 @@ mod tests {
     #[test]
     fn a_request_is_acted_on_only_when_whole() {
         for request in [
-            Request::Send(b"ab"),
-            Request::WakeBeyond(7),
-            Request::WakeAll,
+            RecorderRequest::Send(b"ab"),
+            RecorderRequest::WakeBeyond(7),
+            RecorderRequest::WakeAll,
         ] {
             let frame = request.encode();
             assert_eq!(
-                Request::decode(&frame),
+                RecorderRequest::decode(&frame),
                 Decoded::Request(request, frame.len())
             );
             for len in 0..frame.len() {
-                assert_eq!(Request::decode(&frame[..len]), Decoded::Incomplete);
+                assert_eq!(RecorderRequest::decode(&frame[..len]), Decoded::Incomplete);
             }
         }
     }
 
     #[test]
     fn another_version_or_an_absurd_length_is_refused() {
-        assert_eq!(Request::decode(b"\x02a\0\0\0\0"), Decoded::Invalid);
-        assert_eq!(Request::decode(b"\x01t\xff\xff\xff\xff"), Decoded::Invalid);
+        assert_eq!(RecorderRequest::decode(b"\x02a\0\0\0\0"), Decoded::Invalid);
+        assert_eq!(
+            RecorderRequest::decode(b"\x01t\xff\xff\xff\xff"),
+            Decoded::Invalid
+        );
     }
 }

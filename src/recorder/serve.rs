@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 
-use super::protocol::{Decoded, Request, SENT, WAKE};
+use super::protocol::{Decoded, RecorderRequest, SENT, WAKE};
 use super::spool::Spool;
 use crate::sys;
 
@@ -143,7 +143,7 @@ impl Recorder {
         }
         let (inbox, mut taken) = (std::mem::take(&mut client.inbox), 0);
         while !client.gone {
-            match Request::decode(&inbox[taken..]) {
+            match RecorderRequest::decode(&inbox[taken..]) {
                 Decoded::Request(request, len) => {
                     self.obey(request, client);
                     taken += len;
@@ -159,13 +159,13 @@ impl Recorder {
         };
     }
 
-    fn obey(&mut self, request: Request<'_>, client: &mut Client) {
+    fn obey(&mut self, request: RecorderRequest<'_>, client: &mut Client) {
         match request {
-            Request::Type(bytes) => client.gone = !self.type_bytes(bytes),
-            Request::Send(bytes) if self.type_bytes(bytes) => client.tell(SENT),
-            Request::Send(_) => client.gone = true,
-            Request::WakeBeyond(offset) => client.wake_beyond = Some(offset),
-            Request::WakeAll => self.wake_all = true,
+            RecorderRequest::Type(bytes) => client.gone = !self.type_bytes(bytes),
+            RecorderRequest::Send(bytes) if self.type_bytes(bytes) => client.tell(SENT),
+            RecorderRequest::Send(_) => client.gone = true,
+            RecorderRequest::WakeBeyond(offset) => client.wake_beyond = Some(offset),
+            RecorderRequest::WakeAll => self.wake_all = true,
         }
     }
 

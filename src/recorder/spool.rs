@@ -1,11 +1,11 @@
 //! The recorder's writing side: the raw log, its marks, and the checkpoint.
 
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::{Checkpoint, Continuity, RecorderState};
 use crate::journal::Journal;
-use crate::shell::{Tracker, gap_mark};
+use crate::shell::{Receipt, Tracker, end_mark, gap_mark, lost_mark};
 use crate::sys;
 
 /// While the disk is full, this much of the newest output waits in memory. The newest, because the
@@ -13,7 +13,9 @@ use crate::sys;
 const MAX_BACKLOG: usize = 4 << 20;
 
 pub struct Spool {
+    journal: Journal,
     log: File,
+    inode: u64,
     checkpoint: Checkpoint,
     token: String,
     tracker: Tracker,
@@ -27,8 +29,13 @@ impl Spool {
     pub fn open(journal: &Journal, token: &str, continuity: Continuity) -> anyhow::Result<Self> {
         let checkpoint = Checkpoint::claim(journal)?;
         let progress = checkpoint.read().unwrap_or_default().progress;
+        let mut journal = journal.clone();
+        journal.pin();
+        let log = journal.raw_for_writing()?;
         let mut spool = Self {
-            log: journal.raw_for_append()?,
+            journal: journal.clone(),
+            inode: log.metadata()?.ino(),
+            log,
             checkpoint,
             token: token.into(),
             tracker: Tracker::new(Some(token.into()), progress),
@@ -40,6 +47,14 @@ impl Spool {
         raw.read_all(spool.len()..raw.len(), |bytes| spool.track(bytes))?;
         if continuity == Continuity::Broken {
             spool.append(gap_mark(token).as_bytes());
+            // If the command ended meanwhile, its mark is lost. One that is not counts only once.
+            if let Receipt {
+                id,
+                end: Some((code, seq)),
+            } = Receipt::read(&journal)
+            {
+                spool.append(end_mark(token, seq, id, code).as_bytes());
+            }
         }
         spool.save();
         Ok(spool)
@@ -66,6 +81,10 @@ impl Spool {
     /// Writes the backlog, if there is one, and `bytes` after it.
     pub fn append(&mut self, bytes: &[u8]) {
         let was_stalled = self.stalled.take();
+        if let Some(from) = self.repair() {
+            self.backlog
+                .splice(..0, lost_mark(&self.token, from).into_bytes());
+        }
         if self.backlog.is_empty() {
             let written = self.write(bytes);
             self.backlog.extend_from_slice(&bytes[written..]);
@@ -87,21 +106,36 @@ impl Spool {
         }
     }
 
+    /// Copes with a log that someone has cut short or deleted, and returns where the loss starts.
+    /// Writing goes on at the same offset, so that cursors and the index stay true.
+    fn repair(&mut self) -> Option<u64> {
+        let len = match self.journal.raw_stat() {
+            Some((inode, len)) if inode == self.inode => len,
+            _ => {
+                let log = self.journal.raw_for_writing().ok()?;
+                let found = log.metadata().ok()?;
+                (self.log, self.inode) = (log, found.ino());
+                found.len()
+            }
+        };
+        if len > self.len() {
+            self.tracker.seek(len);
+        }
+        (len < self.len() && self.log.set_len(self.len()).is_ok()).then_some(len)
+    }
+
     /// Returns how much was written before any failure.
     fn write(&mut self, bytes: &[u8]) -> usize {
         let mut written = 0;
         while written < bytes.len() && self.stalled.is_none() {
-            match self.log.write(&bytes[written..]) {
+            match self
+                .log
+                .write_at(&bytes[written..], self.len() + written as u64)
+            {
                 Ok(count @ 1..) => written += count,
                 Ok(0) => self.stalled = Some(libc::ENOSPC),
                 Err(error) => self.stalled = error.raw_os_error().or(Some(libc::EIO)),
             }
-        }
-        // Someone may have truncated or extended the file.
-        if let (1.., Ok(end)) = (written, self.log.stream_position())
-            && end != self.len() + written as u64
-        {
-            self.tracker.seek(end.saturating_sub(written as u64));
         }
         self.track(&bytes[..written]);
         written

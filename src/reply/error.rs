@@ -32,6 +32,7 @@ pub enum ErrorCode {
     ELeak,
     ETmux,
     EInternal,
+    EUnreachable,
 }
 
 impl From<ErrorKind> for ErrorCode {
@@ -52,6 +53,7 @@ impl From<ErrorKind> for ErrorCode {
             ErrorKind::Invalid => Self::EInvalid,
             ErrorKind::Leak => Self::ELeak,
             ErrorKind::Tmux => Self::ETmux,
+            ErrorKind::Unreachable => Self::EUnreachable,
             ErrorKind::Internal => Self::EInternal,
         }
     }

@@ -12,7 +12,7 @@ mod schema;
 
 pub use advice::{LARGE_JOURNAL, advice_on_size};
 pub use palette::Palette;
-pub use pane::{OutputText, PaneName, PaneState, ScreenReply, TurnReply};
+pub use pane::{OutputText, PaneName, PaneState, ScreenReply, TurnReply, bounded_notes};
 pub use plain::Plain;
 pub use schema::{compact_schema, schema_of};
 #[cfg(test)]

@@ -6,7 +6,10 @@ use super::Status;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Palette {
+    /// For a pipe or a file.
     Plain,
+    /// For a terminal whose user wants no colour.
+    Monochrome,
     Colour,
 }
 
@@ -37,7 +40,7 @@ impl Tone {
 impl Palette {
     pub(super) fn paint(self, tone: Tone, text: impl Display) -> String {
         match self {
-            Self::Plain => text.to_string(),
+            Self::Plain | Self::Monochrome => text.to_string(),
             Self::Colour => format!("\x1b[{}m{text}\x1b[0m", tone as u8),
         }
     }

@@ -74,6 +74,9 @@ pub struct TurnReply {
     pub text: OutputText,
     #[serde(flatten)]
     pub state: PaneState,
+    /// The caller awaited a line that has not come.
+    #[serde(skip)]
+    pub is_unmatched: bool,
 }
 
 /// The body of a reply that has read a coding agent's screen.
@@ -155,6 +158,10 @@ impl Body for TurnReply {
 
     fn checked_exit_status(&self, status: Status) -> u8 {
         match (status, self.exit_code) {
+            (Status::Done | Status::Dead, Some(0)) | (Status::Idle, _) if self.is_unmatched => {
+                CANNOT_RUN
+            }
+            (Status::Timeout, _) if self.state.prompt.is_some() => CANNOT_RUN,
             (Status::Done | Status::Dead, Some(code)) => u8::try_from(code).unwrap_or(CANNOT_RUN),
             (Status::Timeout | Status::Running, _) => TIMED_OUT,
             (Status::AwaitingInput | Status::Dead, _) => CANNOT_RUN,
@@ -189,6 +196,7 @@ impl Reply<TurnReply> {
 
     /// The reply that says what the pane is doing.
     pub fn observed(pane: &Pane, observed: Observation) -> Result<Self> {
+        pane.remember(&observed)?;
         let mut reply =
             Self::about(pane, observed.status.into()).with_next(advice(pane, &observed));
         reply.body.exit_code = pane.exit_code();
@@ -210,8 +218,9 @@ impl Reply<TurnReply> {
             }
             Outcome::Noted(note) => {
                 let mut reply = Self::about(pane, Status::Note);
-                reply.body.text.output = note;
-                reply.with_next([pane.hint("peek")])
+                let (mut notes, warning) = bounded_notes(pane, vec![note]);
+                reply.body.text.output = notes.pop().unwrap_or_default();
+                reply.with_next(warning).with_next([pane.hint("peek")])
             }
             Outcome::Ended(span) => {
                 let mut reply = Self::about(pane, Status::Done);
@@ -276,6 +285,32 @@ impl<B> Reply<B> {
         let size = super::advice_on_size(&pane);
         self.with_next(pane.warnings).with_next(size)
     }
+}
+
+/// As many of the newest notes as leave room for a result, and a warning if that is not all.
+pub fn bounded_notes(pane: &Pane, mut notes: Vec<String>) -> (Vec<String>, Option<Hint>) {
+    const BUDGET: usize = 32 << 10;
+    // Each note costs some bytes in a reply, however short it is.
+    const OVERHEAD: usize = 16;
+    let (count, mut room) = (notes.len(), BUDGET);
+    let is_cut = notes
+        .last()
+        .is_some_and(|newest| newest.len() + OVERHEAD > BUDGET);
+    if let Some(newest) = notes.last_mut() {
+        newest.truncate(newest.floor_char_boundary(BUDGET - OVERHEAD));
+    }
+    let fits = |note: &&String| {
+        room.checked_sub(note.len() + OVERHEAD)
+            .inspect(|left| room = *left)
+            .is_some()
+    };
+    let omitted = count - notes.iter().rev().take_while(fits).count();
+    let warning = pane.terminal().filter(|_| is_cut || omitted > 0).map(|terminal| {
+        let index = terminal.journal.index().path();
+        let cut = if is_cut { ", and the newest is cut" } else { "" };
+        format!("the notes are too long for one reply: {omitted} older one(s) are left out{cut}; all are in {}", index.display()).into()
+    });
+    (notes.split_off(omitted), warning)
 }
 
 fn running_id(pane: &Pane) -> Result<Option<u64>> {

@@ -9,6 +9,7 @@ use super::{Palette, Status};
 use crate::core::Row;
 use crate::journal::Mode;
 use crate::model::{Error, Hint};
+use crate::text::defused;
 use crate::text::{one_line, table};
 
 /// The parts of a reply's body that its plain form shows, in the order in which it shows them.
@@ -22,6 +23,8 @@ pub struct Plain<'a> {
     /// Prose or a table, for members that have no place of their own here.
     pub summary: String,
     pub output: &'a str,
+    /// The caller asked for the output's colours, and tmux wrote their escape sequences.
+    pub is_styled: bool,
     pub notes: &'a [String],
     pub truncated: Option<&'a Truncated>,
 }
@@ -42,12 +45,19 @@ impl Plain<'_> {
         palette: Palette,
     ) -> String {
         let mut lines = vec![self.first_line(status, error, palette)];
-        lines.extend(error.map(Error::to_string));
+        lines.extend(error.map(|error| defused(&error.message).into()));
         lines.extend(self.row_lines(palette));
-        let texts = [&self.summary, self.output]
+        // In a pipe or a file, the output has to be exact: it may be a patch.
+        let is_exact = palette == Palette::Plain || self.is_styled;
+        let output = if is_exact {
+            self.output.into()
+        } else {
+            defused(self.output)
+        };
+        let texts = [defused(&self.summary), output]
             .into_iter()
             .filter(|text| !text.is_empty());
-        lines.extend(texts.map(|text| text.strip_suffix('\n').unwrap_or(text).into()));
+        lines.extend(texts.map(|text| text.strip_suffix('\n').unwrap_or(&text).into()));
         lines.extend(titled(
             palette.paint(Tone::Attention, "notes from human:"),
             self.notes,
@@ -109,9 +119,11 @@ impl fmt::Display for Truncated {
 
 fn titled(title: String, items: &[impl fmt::Display]) -> impl Iterator<Item = String> {
     let title = (!items.is_empty()).then_some(title);
-    title
-        .into_iter()
-        .chain(items.iter().map(|item| format!("  {item}")))
+    title.into_iter().chain(
+        items
+            .iter()
+            .map(|item| format!("  {}", defused(&item.to_string()))),
+    )
 }
 
 fn cells(row: &Row) -> [String; 4] {

@@ -2,7 +2,7 @@
 
 use crate::journal::Journal;
 use crate::model::quote_bytes;
-use crate::sys::LineMode;
+use crate::sys::{self, LineMode};
 
 /// The file from which the shell loads the next command.
 pub(super) const COMMAND_FILE: &str = "command";
@@ -20,7 +20,15 @@ pub fn stage(journal: &Journal, id: u64, command: &[u8]) -> anyhow::Result<()> {
     call.extend(quote_bytes(shown(command).as_bytes()));
     call.push(b' ');
     call.extend(quote_bytes(&evaluable(command)));
-    call.push(b'\n');
+    let newest = sys::newest_pid()
+        .map(|pid| pid.to_string())
+        .unwrap_or_default();
+    let suffix = if super::suffix::is_allowed(command) {
+        "suffix"
+    } else {
+        ""
+    };
+    call.extend(format!(" '{newest}' '{suffix}'\n").bytes());
     journal.write(COMMAND_FILE, &call)
 }
 

@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::Progress;
 use super::delivery::COMMAND_FILE;
+use super::{Progress, Receipt, receipt};
 use crate::journal::Journal;
 use crate::model::quote_bytes;
 use crate::sys::{self, Process};
@@ -54,6 +54,30 @@ impl Dialect {
         takes_no_script(options).then_some(dialect)
     }
 
+    /// Whether a shell is between two commands, by the variables that its interpreter exports.
+    /// They tell its prompt from a `read` that looks the same. `None` if they cannot be read.
+    pub fn is_at_top_level(self, shell: &Process, is_raw: bool) -> Option<bool> {
+        let read = |names| <[i32; 3]>::try_from(sys::exported_integers(shell.pid, names)?).ok();
+        match self {
+            Self::Bash => {
+                let [executing, depth, lines] = read(&[
+                    "executing",
+                    "parse_and_execute_level",
+                    "current_command_line_count",
+                ])?;
+                // The lines are those of an unfinished command. A bash whose editor was turned off
+                // by `eval` stays inside that, so without an editor only a yes can be trusted.
+                Some(executing == 0 && depth == 0 && lines == 0)
+                    .filter(|is_at_top| *is_at_top || is_raw)
+            }
+            Self::Zsh => {
+                let [job, depth, is_first_line] = read(&["thisjob", "sourcelevel", "isfirstln"])?;
+                Some(job <= 0 && depth == 0 && is_first_line != 0)
+            }
+            Self::Fish | Self::Posix => None,
+        }
+    }
+
     /// The hooks, after the settings that they expect. `known` is what the shell has marked so far.
     pub(super) fn hooks(
         self,
@@ -91,6 +115,11 @@ impl Dialect {
             ("token", token.into()),
             ("seq", known.next_epoch().to_string().into_bytes()),
             ("file", path(COMMAND_FILE)),
+            ("receipt", path(receipt::FILE)),
+            (
+                "program",
+                quote_bytes(sys::own_path().unwrap_or_default().as_os_str().as_bytes()),
+            ),
             ("history", path("history")),
         ];
         let mut script = Vec::new();
@@ -130,6 +159,7 @@ impl Dialect {
         resume: Resume,
     ) -> anyhow::Result<Vec<u8>> {
         const FILE: &str = "hooks";
+        Receipt::write(journal, 0)?;
         journal.write(FILE, &self.hooks(journal, token, known, resume))?;
         let file = journal.file(FILE);
         Ok([b" ", self.source(&file).as_slice(), b"\n"].concat())

@@ -16,7 +16,8 @@ use nix::unistd::Pid;
 use rustix::process::{WaitOptions, waitpid};
 use rustix::termios::{self, OptionalActions};
 
-use super::Launch;
+use super::drain;
+use super::launch::{LOWERED_LIMITS, Launch};
 use super::mark::exit_mark;
 use crate::sys;
 use crate::sys::{Process, Signals};
@@ -57,6 +58,11 @@ pub fn main(arguments: &[OsString]) -> u8 {
         Signal::SIGTTOU,
     ]);
     let token = launch.token.clone();
+    let lowered = launch.limits.apply().join(", ");
+    if !lowered.is_empty() {
+        let file = sys::private_file().open(gate.with_file_name(LOWERED_LIMITS));
+        let _ = file.and_then(|mut file| file.write_all(lowered.as_bytes()));
+    }
     let started = start(launch);
     let _ = std::fs::remove_file(gate);
     let _ = std::env::set_current_dir("/");
@@ -69,6 +75,9 @@ pub fn main(arguments: &[OsString]) -> u8 {
         }
     };
     if let Some(code) = code {
+        sys::ancestry()
+            .take(1)
+            .for_each(|own| drain::await_output(&token, &own, 0));
         let _ = report(&token, code);
     }
     code.unwrap_or(129) as u8
@@ -129,9 +138,9 @@ fn report(token: &str, code: i32) -> io::Result<()> {
     rustix::io::write(tty, message.as_bytes())?;
     let (deadline, mut seen) = (Instant::now() + DRAIN_TIMEOUT, [0; 4]);
     while &seen != b"\x1b[0n" {
-        let patience = deadline.saturating_duration_since(Instant::now());
+        let left = deadline.saturating_duration_since(Instant::now());
         seen.rotate_left(1);
-        let ready = sys::wait_readable(&[tty], Some(patience)) == [true];
+        let ready = sys::wait_readable(&[tty], Some(left)) == [true];
         if !ready || rustix::io::read(tty, &mut seen[3..])? == 0 {
             break;
         }

@@ -17,9 +17,9 @@ use nix::sys::stat::Mode;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 
-use super::{Dialect, Progress, Resume};
+use super::{Dialect, Progress, Receipt, Resume};
 use crate::journal::Journal;
-use crate::sys;
+use crate::sys::{self, ProcessLimits};
 
 /// Variables that describe the caller's own terminal or shell.
 const CALLERS_OWN: [&str; 14] = [
@@ -56,6 +56,9 @@ const AGENT_MARKERS: [&str; 14] = [
     "CURSOR_AGENT",
 ];
 
+/// The file beside the gate in which the host names the limits that it could not raise.
+pub(super) const LOWERED_LIMITS: &str = "lowered-limits";
+
 /// Whether a coding agent has started this process.
 pub fn is_inside_agent() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
@@ -70,6 +73,7 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     /// Later entries win.
     pub env: Vec<(OsString, OsString)>,
+    pub limits: ProcessLimits,
 }
 
 impl Launch {
@@ -85,6 +89,7 @@ impl Launch {
                 .collect(),
             cwd,
             argv: Vec::new(),
+            limits: ProcessLimits::inherited().clone(),
         }
     }
 
@@ -123,6 +128,7 @@ impl Launch {
         };
         let hooks = dialect.hooks(journal, &self.token, &Progress::default(), Resume::Nothing);
         journal.write(name, &[start.as_bytes(), &hooks].concat())?;
+        Receipt::write(journal, 0)?;
         let file = journal.file(name);
         match dialect {
             Dialect::Bash => self.argv.extend(["--rcfile".into(), file.into()]),
@@ -150,12 +156,13 @@ impl Launch {
     fn encode(&self) -> Vec<u8> {
         let count = self.argv.len().to_string();
         let head = [self.token.as_ref(), self.cwd.as_os_str(), count.as_ref()];
+        let limits = OsString::from(serde_json::to_string(&self.limits).unwrap_or_default());
         let argv = self.argv.iter().map(OsString::as_os_str);
         let env = self
             .env
             .iter()
             .flat_map(|(name, value)| [&**name, &**value]);
-        let fields = head.into_iter().chain(argv).chain(env);
+        let fields = head.into_iter().chain(argv).chain([&*limits]).chain(env);
         let body: Vec<u8> = fields
             .flat_map(|f| f.as_bytes().iter().chain(b"\0"))
             .copied()
@@ -174,12 +181,14 @@ impl Launch {
         let (token, cwd) = (fields.next()?.into_string().ok()?, fields.next()?.into());
         let count = fields.next()?.to_str()?.parse().ok()?;
         let argv = fields.by_ref().take(count).collect();
+        let limits = serde_json::from_slice(fields.next()?.as_bytes()).ok()?;
         let env = std::iter::from_fn(|| fields.next().zip(fields.next())).collect();
         Some(Self {
             token,
             cwd,
             argv,
             env,
+            limits,
         })
     }
 
@@ -230,16 +239,18 @@ impl Gate {
             match self.fifo.write(rest) {
                 Ok(count) => rest = &rest[count..],
                 Err(e) if e.kind() == io::ErrorKind::WouldBlock && Instant::now() < deadline => {
-                    let patience = deadline.saturating_duration_since(Instant::now());
-                    sys::poll(
-                        &mut [PollFd::new(&self.fifo, PollFlags::OUT)],
-                        Some(patience),
-                    );
+                    let left = deadline.saturating_duration_since(Instant::now());
+                    sys::poll(&mut [PollFd::new(&self.fifo, PollFlags::OUT)], Some(left));
                 }
                 Err(error) => return Err(error).context("cannot start the terminal's program"),
             }
         }
         Ok(())
+    }
+
+    /// The caller's limits that the terminal could not have, once it has started.
+    pub fn lowered_limits(&self) -> Option<String> {
+        fs::read_to_string(self.path.with_file_name(LOWERED_LIMITS)).ok()
     }
 
     pub fn is_passed(&self) -> bool {
@@ -260,6 +271,7 @@ mod tests {
     #[test]
     fn a_launch_crosses_the_gate_whole_or_not_at_all() {
         let launch = Launch {
+            limits: ProcessLimits::inherited().clone(),
             token: "t".into(),
             cwd: "/a b".into(),
             argv: vec!["sh".into(), "".into(), OsString::from_vec(vec![0xff])],

@@ -26,6 +26,10 @@ pub enum Mark<'a> {
     Exit(i32),
     /// Some output before this point was not recorded.
     Gap,
+    /// The log was cut short, and has lost everything from the stamp's subject up to this point.
+    Lost,
+    /// The command that is about to end has left output on its way.
+    Late,
 }
 
 /// The `pm=TOKEN.SEQ.SUBJECT` field of our own marks.
@@ -57,6 +61,18 @@ pub fn exit_mark(token: &str, code: i32) -> String {
 
 pub fn gap_mark(token: &str) -> String {
     format!("\x1b]7779;gap;pm={token}.0.0\x07")
+}
+
+pub fn lost_mark(token: &str, from: u64) -> String {
+    format!("\x1b]7779;lost;pm={token}.0.{from}\x07")
+}
+
+pub fn late_mark(token: &str) -> String {
+    format!("\x1b]7779;late;pm={token}.0.0\x07")
+}
+
+pub fn end_mark(token: &str, seq: u64, id: u64, code: i32) -> String {
+    format!("\x1b]133;D;{code};pm={token}.{seq}.{id}\x07")
 }
 
 /// Reports each sequence with its span. Returns where an incomplete one at the end starts.
@@ -132,6 +148,8 @@ fn parse_mark(payload: &str) -> Option<Sequence<'_>> {
         ("7779", "p") => Mark::TypedEnd(code),
         ("7779", "exit") if stamp.is_some() => Mark::Exit(code),
         ("7779", "gap") => Mark::Gap,
+        ("7779", "lost") => Mark::Lost,
+        ("7779", "late") => Mark::Late,
         _ => return None,
     };
     Some(Sequence::Mark(mark, stamp))

@@ -7,17 +7,21 @@
 
 pub mod delivery;
 mod dialect;
+pub mod drain;
 pub mod host;
 mod launch;
 mod mark;
 pub mod nested;
 mod progress;
+mod receipt;
+mod suffix;
 mod tracker;
 
 pub use dialect::{Dialect, Resume};
 pub use launch::{Gate, Launch, is_inside_agent};
-pub use mark::gap_mark;
+pub use mark::{end_mark, gap_mark, lost_mark};
 pub use progress::{Ending, Execution, MarkedShell, Notice, Phase, Progress};
+pub use receipt::Receipt;
 pub use tracker::Tracker;
 
 /// A shim in fewer bytes, for one that travels as an argument or through a terminal.

@@ -11,6 +11,9 @@ use crate::model::quote_bytes;
 /// Short enough for the line buffer of any tty in canonical mode.
 const LINE_LEN: usize = 512;
 
+/// The empty script, which lets a shell that is ready for one go back to its prompt.
+pub const RELEASE: &[u8] = b"\n";
+
 /// The two things to type at a POSIX shell. The first line starts a loop that reads without the
 /// line editor and says when it is ready; the script then goes to that loop, as printable ASCII.
 pub struct Exchange {

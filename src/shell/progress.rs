@@ -32,6 +32,9 @@ pub struct MarkedShell {
     pub keyed: bool,
     /// It marks the start of commands that are typed at it.
     pub marks_starts: bool,
+    /// Its line editor printed the mark, so no prompt hook was left to run.
+    #[serde(default)]
+    pub from_editor: bool,
     /// The process's image when it got its hooks, or 0. The recorder fills this in.
     pub image: u64,
 }
@@ -93,9 +96,15 @@ pub struct Progress {
     pub typed: Option<Execution>,
     /// The id of the latest command for which such a shell said that it was ready.
     pub ready_for: u64,
+    /// The offset after that mark.
+    pub ready_at: u64,
     pub exit: Option<Ending>,
     /// Where output was last lost.
     pub gap: Option<u64>,
+    /// The part of the log that was deleted after it had been recorded.
+    pub lost: Option<Range<u64>>,
+    /// Where a command last ended with output still on its way.
+    pub late: Option<u64>,
     pub modes: Modes,
 }
 
@@ -114,6 +123,16 @@ impl Progress {
             .into_iter()
             .chain(self.typed)
             .find(|each| each.id == id)
+    }
+
+    /// The highest id that a mark has carried.
+    pub fn highest_id(&self) -> u64 {
+        let ids = self
+            .delivered
+            .into_iter()
+            .chain(self.typed)
+            .map(|each| each.id);
+        ids.fold(self.ready_for, u64::max)
     }
 
     /// Where a shell that gets its hooks anew starts to count: beyond any mark that it may have
@@ -183,6 +202,7 @@ impl Progress {
                     pid: i32::try_from(subject).unwrap_or(0),
                     keyed: abilities.contains('k'),
                     marks_starts: abilities.contains('s'),
+                    from_editor: abilities.contains('e'),
                     image: same.map_or(0, |shell| shell.image),
                 });
                 self.enter(Phase::Prompt, span.end);
@@ -232,7 +252,10 @@ impl Progress {
                 self.enter(Phase::Finished, span.end);
                 return Some(Notice::Ended(ended));
             }
-            Mark::TypedReady => self.ready_for = self.ready_for.max(subject),
+            Mark::TypedReady => {
+                (subject > self.ready_for).then_some(())?;
+                (self.ready_for, self.ready_at) = (subject, span.end);
+            }
             Mark::TypedStart => {
                 (subject > self.typed.map_or(0, |typed| typed.id)).then_some(())?;
                 self.typed = Some(started);
@@ -247,6 +270,14 @@ impl Progress {
                 return Some(Notice::Ended(*typed));
             }
             Mark::Exit(code) => self.exit = ending(code),
+            Mark::Lost => {
+                let from = self
+                    .lost
+                    .as_ref()
+                    .map_or(subject, |lost| lost.start.min(subject));
+                self.lost = Some(from..span.start);
+            }
+            Mark::Late => self.late = Some(span.start),
             Mark::Gap => self.gap = Some(span.end),
         }
         Some(Notice::Changed)

@@ -1,8 +1,8 @@
 //! The rules that give a pane its status, in the order in which they are tried.
 
 use super::{
-    Evidence, JobEvidence, MarkEvidence, Missing, Observation, PaneStatus, SETTLE, Truth,
-    WORDING_SETTLE, classify,
+    Evidence, JobEvidence, MarkEvidence, Missing, Observation, PaneStatus, SETTLE, ShellProcess,
+    Truth, WORDING_SETTLE, classify,
 };
 use crate::journal::Mode;
 use crate::shell::{Dialect, Phase, Resume};
@@ -26,6 +26,10 @@ pub fn decide(evidence: &Evidence) -> Verdict<Observation> {
             PaneStatus::Idle,
             "the shell is at its prompt",
         ));
+    } else if evidence.marks.is_some_and(|marks| marks.is_prompt_due())
+        && !evidence.has_awaited_prompt
+    {
+        return Err(Missing::Prompt);
     }
     let agent = evidence.agent.as_ref().ok_or(Missing::Agent)?;
     let agent = agent.as_ref().map(|agent| Box::new(agent.observe()));
@@ -48,17 +52,20 @@ fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
         return Ok(Observation::busy(None, "nothing is reading the terminal"));
     }
     let job = evidence.job_with_line()?;
-    if let Some(marks) = &evidence.marks
-        && let Some(observed) = shell_without_hooks(evidence, marks, job)?
-    {
-        return Ok(observed);
-    }
-    Ok(match classify(job, evidence.secret_wording) {
-        None => Observation::busy(None, "nothing shows that it asks"),
-        Some(_) if !evidence.caught_up.ok_or(Missing::CaughtUp)? => {
-            Observation::busy(None, "more output has come")
-        }
-        prompt => Observation::busy(prompt, "it waits for input"),
+    let unhooked = evidence
+        .marks
+        .map(|marks| shell_without_hooks(evidence, &marks, job));
+    let observed = match (
+        unhooked.transpose()?.flatten(),
+        classify(job, evidence.secret_wording),
+    ) {
+        (Some(idle), _) => idle,
+        (None, None) => return Ok(Observation::busy(None, "nothing shows that it asks")),
+        (None, prompt) => Observation::busy(prompt, "it waits for input"),
+    };
+    Ok(match evidence.caught_up.ok_or(Missing::CaughtUp)? {
+        true => observed,
+        false => Observation::busy(None, "more output has come"),
     })
 }
 
@@ -68,39 +75,58 @@ fn is_at_marked_prompt(evidence: &Evidence, marks: &MarkEvidence) -> Verdict<boo
         _ if marks.is_program || marks.has_open_command => return Ok(false),
         Phase::Command | Phase::Continuation => return Ok(false),
         Phase::Starting if marks.mode == Mode::Hooks => return Ok(false),
-        _ if marks.shell.is_some_and(|shell| shell.marks_starts) => return Ok(true),
+        // Prompt hooks come between the end of a command and the prompt, and they may ask.
+        Phase::Finished if marks.has_own_hooks => return Ok(false),
         _ => {}
     }
-    // This shell prints no mark when someone types a command at it.
-    let Some(shell) = evidence.shell()?.filter(|shell| !shell.is_replaced) else {
-        return Ok(false);
-    };
-    if marks.shell.is_some() && !shell.has_new_line {
+    let is_last_word = marks.shell.is_some_and(|shell| shell.from_editor) && !marks.has_new_output;
+    if is_last_word && !marks.has_gap {
         return Ok(true);
     }
-    let job = evidence.job()?;
-    Ok(job.waits_for_command() || job.sleeps_unexplained())
+    let marks_starts = marks.shell.is_some_and(|shell| shell.marks_starts);
+    let Some(shell) = evidence.shell()? else {
+        return Ok(marks.shell.is_some() && !marks.has_new_line && evidence.is_shell_hidden);
+    };
+    Ok(match shell.awaits_command() {
+        _ if shell.is_replaced => false,
+        Truth::Yes => true,
+        Truth::No => false,
+        // No line has been entered since the mark, or it would have been marked too.
+        Truth::Unknown
+            if marks.shell.is_some() && !marks.has_gap && (marks_starts || !marks.has_new_line) =>
+        {
+            marks.shell.is_some_and(|shell| !shell.keyed) || shell.is_raw
+        }
+        Truth::Unknown if marks.shell.is_none() => {
+            evidence.job()?.waits_for_command() || evidence.job()?.sleeps_unexplained()
+        }
+        Truth::Unknown => resembles_prompt(&shell, evidence.job_with_line()?),
+    })
 }
 
 /// The same for a pane that has no marks. Its screen is read only if the kernel leaves a doubt.
 fn is_at_unmarked_prompt(evidence: &Evidence) -> Verdict<bool> {
-    let shell = evidence.shell()?.and_then(|shell| shell.dialect);
-    let at_prompt = |job: &JobEvidence| match (shell, job.job.reading) {
-        _ if job.unread_input || job.is_worded() => false,
-        (None, _) => job.is_relayed() && job.shows_shell_prompt(),
-        (_, Reading::Unknown) => !job.job.working && (job.is_raw() || job.shows_shell_prompt()),
-        // The shell's `read`, and a command inside `$(...)`, leave the tty in canonical mode.
-        (Some(shell), Reading::Blocked) if !job.is_raw() => {
-            job.job.names.len() == 1 && (shell == Dialect::Posix || job.shows_shell_prompt())
-        }
-        _ => job.is_raw(),
+    let Some(shell) = evidence.shell()? else {
+        // Only the screen tells what is at the far end of ssh.
+        let job = evidence.job()?;
+        return Ok(job.job.reading != Reading::No
+            && job.is_relayed()
+            && !job.unread_input
+            && evidence.job_with_line()?.shows_shell_prompt());
     };
-    let job = evidence.job()?;
-    Ok(match job.job.reading {
-        Reading::No => false,
-        reading if reading != Reading::BlockedForByte && at_prompt(job) => true,
-        _ => at_prompt(evidence.job_with_line()?),
+    Ok(match shell.awaits_command() {
+        Truth::Unknown => resembles_prompt(&shell, evidence.job_with_line()?),
+        known => known == Truth::Yes,
     })
+}
+
+/// The last resort for a shell of which neither a mark nor the kernel can say: it is alone in the
+/// foreground, it waits, and its line has what prompts have and questions lack.
+fn resembles_prompt(shell: &ShellProcess, job: &JobEvidence) -> bool {
+    // The other shells prompt through a line editor. In canonical mode it is their `read` that asks.
+    let has_right_mode = job.is_raw() || shell.dialect == Some(Dialect::Posix);
+    let waits = job.waits_for_command() || job.sleeps_unexplained();
+    has_right_mode && waits && job.job.names.len() == 1 && job.shows_usual_shell_prompt()
 }
 
 /// Recognises a shell that is back at its prompt without having printed a mark: after `exec`, with
@@ -110,40 +136,40 @@ fn shell_without_hooks(
     marks: &MarkEvidence,
     job: &JobEvidence,
 ) -> Verdict<Option<Observation>> {
-    let looks_right = job.shows_shell_prompt()
-        || (job.unfinished && !job.is_worded() && (job.editing || job.line.ends_with('>')));
-    let waits =
-        job.waits_for_command() || (job.sleeps_unexplained() && job.quiet >= WORDING_SETTLE);
-    if !looks_right || !waits || marks.is_program {
-        return Ok(None);
-    }
-    let Some(shell) = evidence.shell()? else {
-        return Ok(None);
-    };
-    let idle = Observation::new(PaneStatus::Idle, "a shell without hooks is at its prompt");
-    if marks.mode == Mode::Sentinel {
-        return Ok(job.shows_shell_prompt().then_some(idle));
-    }
-    // The other shells prompt through a line editor. In canonical mode it is their `read` that asks.
-    let Some(dialect) = shell
-        .dialect
-        .filter(|dialect| *dialect == Dialect::Posix || job.is_raw())
-    else {
+    let Some(shell) = evidence.shell()?.filter(|_| !marks.is_program) else {
         return Ok(None);
     };
     // A command that `run` gave marks its own end whatever becomes of the hooks. While it is open,
-    // this line is more likely a question of its own.
-    let is_lost = marks.has_gap
-        || !marks.has_open_command
-        || (dialect == Dialect::Posix && job.job.reading == Reading::Blocked);
+    // a line that only resembles a prompt is more likely a question of its own.
+    let may_have_ended = shell.is_replaced || marks.has_gap || !marks.has_open_command;
+    let is_at_prompt = match shell.awaits_command() {
+        Truth::Unknown if marks.mode == Mode::Sentinel => {
+            job.shows_shell_prompt() && job.quiet >= WORDING_SETTLE
+        }
+        Truth::Unknown => {
+            may_have_ended
+                && resembles_prompt(&shell, job)
+                && (job.waits_for_command() || job.quiet >= WORDING_SETTLE)
+        }
+        known => known == Truth::Yes,
+    };
     let resume = match marks.phase {
+        _ if !is_at_prompt => return Ok(None),
         Phase::Starting => Resume::Nothing,
         _ if shell.is_replaced => Resume::Succeeded,
-        Phase::Command if is_lost && job.shows_shell_prompt() => Resume::WithLastStatus,
-        _ => return Ok(None),
+        Phase::Command => Resume::WithLastStatus,
+        Phase::Continuation => return Ok(None),
+        // The command is still on its way to the shell.
+        _ if marks.has_open_command && !marks.has_gap => return Ok(None),
+        _ if marks.has_open_command => Resume::WithLastStatus,
+        _ => Resume::Nothing,
     };
-    Ok(Some(Observation {
-        unhooked: Some((dialect, resume)),
-        ..idle
-    }))
+    let idle = Observation::new(PaneStatus::Idle, "a shell without hooks is at its prompt");
+    Ok(match shell.dialect {
+        _ if marks.mode == Mode::Sentinel => Some(idle),
+        dialect => dialect.map(|dialect| Observation {
+            unhooked: Some((dialect, resume)),
+            ..idle
+        }),
+    })
 }

@@ -12,6 +12,7 @@ use super::JobEvidence;
 use super::agent::AgentEvidence;
 use crate::journal::Mode;
 use crate::shell::{Dialect, MarkedShell, Phase};
+use crate::sys::Reading;
 
 /// The answer to a question of fact. "Cannot tell" is not "no".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub enum Truth {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missing {
     Shell,
+    /// A moment for a prompt that is due, so that a shell does not count as busy between two commands.
+    Prompt,
     Agent,
     Job,
     Line,
@@ -43,6 +46,9 @@ pub struct Evidence {
     pub secret_wording: Option<&'static Regex>,
     /// The pane's shell, if it is in the foreground.
     pub shell: Option<Option<ShellProcess>>,
+    /// The shell that printed the marks cannot be seen: it is in another pid namespace, or exiting.
+    pub is_shell_hidden: bool,
+    pub has_awaited_prompt: bool,
     /// The coding agent in the foreground, if there is one.
     pub agent: Option<Option<AgentEvidence>>,
     /// What the kernel says of the foreground job.
@@ -59,6 +65,8 @@ pub struct MarkEvidence {
     /// The terminal runs a program in place of a shell.
     pub is_program: bool,
     pub mode: Mode,
+    /// Its shell has the hooks of this or a later release, and not those of 0.5.2.
+    pub has_own_hooks: bool,
     pub phase: Phase,
     /// The shell, as its last prompt described it.
     pub shell: Option<MarkedShell>,
@@ -66,6 +74,9 @@ pub struct MarkEvidence {
     pub has_open_command: bool,
     /// Some output since the last mark was not recorded.
     pub has_gap: bool,
+    /// Something has been printed since the prompt's mark, and a line of it has ended.
+    pub has_new_output: bool,
+    pub has_new_line: bool,
 }
 
 /// What the kernel says of a shell that is in the foreground.
@@ -75,8 +86,38 @@ pub struct ShellProcess {
     pub dialect: Option<Dialect>,
     /// It has called exec since it got its hooks.
     pub is_replaced: bool,
-    /// A line has ended on the screen since its last mark.
-    pub has_new_line: bool,
+    /// How the shell itself, and not some child of it, relates to the terminal.
+    pub reading: Reading,
+    /// Its interpreter is between two commands.
+    pub at_top_level: Truth,
+    pub is_raw: bool,
+    pub has_unread_input: bool,
+}
+
+impl MarkEvidence {
+    /// Whether the marks put the shell between two commands.
+    pub fn is_prompt_due(&self) -> bool {
+        self.has_own_hooks
+            && !self.has_open_command
+            && matches!(self.phase, Phase::Finished | Phase::Prompt)
+    }
+}
+
+impl ShellProcess {
+    /// Whether the next line that is typed would be a command to this shell.
+    pub fn awaits_command(&self) -> Truth {
+        match (self.reading, self.at_top_level) {
+            _ if self.has_unread_input => Truth::No,
+            (Reading::No, _) | (_, Truth::No) => Truth::No,
+            (Reading::Unknown, _) => Truth::Unknown,
+            (_, Truth::Yes) => Truth::Yes,
+            _ if self.is_raw => Truth::Unknown,
+            // dash reads its commands a block at a time, and its `read` a byte at a time.
+            (Reading::Blocked, _) if self.dialect == Some(Dialect::Posix) => Truth::Yes,
+            (Reading::Blocked, _) => Truth::Unknown,
+            _ => Truth::No,
+        }
+    }
 }
 
 impl From<bool> for Truth {
@@ -125,6 +166,6 @@ impl fmt::Display for Evidence {
             line: String::new(),
             ..job.clone()
         };
-        write!(out, " {without_line:.0?} worded={}", job.is_worded())
+        write!(out, " {without_line:?} worded={}", job.is_worded())
     }
 }

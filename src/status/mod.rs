@@ -6,6 +6,7 @@
 pub mod agent;
 mod decide;
 mod evidence;
+mod field;
 mod observation;
 mod question;
 #[cfg(test)]

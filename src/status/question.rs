@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use regex::Regex;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::field::Field;
 use super::wording::{self, ends_like_a_shell_prompt};
 use crate::sys::{Foreground, LineMode, Reading};
 
@@ -44,7 +45,7 @@ pub(super) const RELAYS: [&str; 15] = [
 pub(super) const OCCASIONAL_RELAYS: [&str; 5] = ["sudo", "su", "doas", "run0", "machinectl"];
 
 /// What sort of answer a program is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PromptKind {
     /// A password or the like, which is for a human to type.
@@ -74,12 +75,23 @@ pub struct JobEvidence {
     pub line: String,
     /// The cursor is still on that line.
     pub unfinished: bool,
+    /// The input field that a menu library has drawn at the end of the text.
+    pub field: Field,
     pub full_screen: bool,
     /// Bracketed paste is on, as line editors have it while they prompt.
     pub editing: bool,
     pub mode: Option<LineMode>,
     pub unread_input: bool,
     pub job: Foreground,
+}
+
+impl Prompt {
+    /// Whether a program merely takes keys, with nothing on show that asks for one. Test runners
+    /// and development servers do that while they work.
+    pub fn is_only_listening(&self) -> bool {
+        let is_shown = |sign: &&str| ["full-screen", "frame", "unfinished-line"].contains(sign);
+        self.kind == PromptKind::Raw && !self.evidence.iter().any(is_shown)
+    }
 }
 
 impl JobEvidence {
@@ -103,6 +115,15 @@ impl JobEvidence {
         self.unfinished && !self.full_screen && looks_right
     }
 
+    /// The same, and so plainly that it could hardly be a question.
+    pub fn shows_usual_shell_prompt(&self) -> bool {
+        // A job in the background may have printed a line after the prompt.
+        let is_bare = !self.unfinished && self.editing;
+        !self.full_screen
+            && !self.is_worded()
+            && (is_bare || (self.unfinished && wording::is_usual_shell_prompt(&self.line)))
+    }
+
     /// Whether the line has a question's wording.
     pub fn is_worded(&self) -> bool {
         wording::asks_for_secret(&self.line) || wording::asks_openly(&self.line)
@@ -123,15 +144,11 @@ impl JobEvidence {
         self.job.reading == Reading::Unknown && !self.job.working
     }
 
-    /// Sets `line` to the last line of `text`, or to the end of that line if it is very long.
+    /// Sets `line` to the last line of `text` or the label of its field. A long one loses its start.
     pub fn set_line(&mut self, text: &str) {
         const MAX_LINE: usize = 1000;
-        let line = text
-            .trim_end()
-            .rsplit('\n')
-            .next()
-            .unwrap_or_default()
-            .trim_start();
+        let line;
+        (self.field, line) = Field::at_end_of(text);
         self.line = line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE))..].into();
     }
 
@@ -146,7 +163,10 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
         return None;
     }
     let is_secret = also_secret.is_some_and(|pattern| pattern.is_match(&seen.line));
-    let worded = if is_secret || wording::asks_for_secret(&seen.line) {
+    let worded = if is_secret
+        || (seen.field.is_secret && seen.is_raw())
+        || wording::asks_for_secret(&seen.line)
+    {
         Some(PromptKind::Secret)
     } else {
         wording::asks_openly(&seen.line).then_some(PromptKind::Open)
@@ -171,6 +191,7 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
         (seen.hides_input(), "echo-off"),
         (seen.is_raw(), "raw-mode"),
         (seen.full_screen, "full-screen"),
+        (seen.field.is_framed, "frame"),
         (worded.is_some(), "wording"),
         (seen.unfinished && !seen.full_screen, "unfinished-line"),
     ];
@@ -241,6 +262,7 @@ mod tests {
     fn verdict(reading: Reading, line: &str, quiet_ms: u64, traits: &str) -> Option<PromptKind> {
         let has = |name| traits.split(' ').any(|each| each == name);
         let seen = JobEvidence {
+            field: Field::default(),
             quiet: Duration::from_millis(quiet_ms),
             line: line.trim().into(),
             unfinished: !line.ends_with('\n'),

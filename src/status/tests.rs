@@ -13,10 +13,12 @@ fn bash(phase: Phase) -> Evidence {
     let shell = MarkedShell {
         keyed: true,
         marks_starts: true,
+        from_editor: true,
         ..MarkedShell::default()
     };
     let marks = MarkEvidence {
         mode: Mode::Hooks,
+        has_own_hooks: true,
         phase,
         shell: Some(shell),
         ..MarkEvidence::default()
@@ -52,6 +54,15 @@ impl Evidence {
         }
     }
 
+    /// The shell itself is the job, and its interpreter says this.
+    fn at_top_level(mut self, at_top_level: Truth) -> Self {
+        self.shell
+            .iter_mut()
+            .flatten()
+            .for_each(|shell| shell.at_top_level = at_top_level);
+        self
+    }
+
     /// `mode` is `cooked`, `hidden` or `raw`.
     fn with_job(self, reading: Reading, mode: &str, line: &str) -> Self {
         let job = JobEvidence {
@@ -70,12 +81,18 @@ impl Evidence {
             },
             ..JobEvidence::default()
         };
+        let reader = |shell| ShellProcess {
+            reading,
+            is_raw: mode == "raw",
+            ..shell
+        };
         Self {
+            has_awaited_prompt: true,
             job: Some(job),
             has_line: true,
             caught_up: Some(true),
             agent: self.agent.or(Some(None)),
-            shell: self.shell.or(Some(None)),
+            shell: Some(self.shell.flatten().map(reader)),
             ..self
         }
     }
@@ -107,7 +124,7 @@ fn verdict(evidence: &Evidence) -> String {
 
 #[test]
 fn each_rule_gives_its_verdict() {
-    use Phase::{Command, Continuation, Prompt, Starting};
+    use Phase::{Command, Continuation, Finished, Prompt, Starting};
     use Reading::{Blocked, BlockedForByte, Multiplexed, No, Unknown};
     let running = || bash(Command).with_marks(|marks| marks.has_open_command = true);
     let replaced = |mut evidence: Evidence| {
@@ -118,6 +135,11 @@ fn each_rule_gives_its_verdict() {
             .for_each(|shell| shell.is_replaced = true);
         evidence
     };
+    let in_bash = |evidence: Evidence, line| {
+        evidence
+            .with_shell(Dialect::Bash)
+            .with_job(Multiplexed, "raw", line)
+    };
     #[rustfmt::skip]
     let table = [
         ("ended", Evidence { alive: Truth::No, ..bash(Prompt) }, "dead"),
@@ -126,6 +148,16 @@ fn each_rule_gives_its_verdict() {
         ("a marked prompt", bash(Prompt), "idle"),
         ("a command on its way", bash(Prompt).with_marks(|marks| marks.has_open_command = true), "needs Agent"),
         ("a program terminal", bash(Prompt).with_marks(|marks| marks.is_program = true).with_job(No, "cooked", ""), "running"),
+        ("a command has just ended", bash(Finished), "needs Prompt"),
+        ("a prompt hook at work", bash(Finished).with_job(No, "cooked", ""), "running"),
+        ("a prompt hook that asks", bash(Finished).with_job(Blocked, "hidden", "Key:"), "asks Secret"),
+        ("output after the prompt", in_bash(bash(Prompt).with_marks(|marks| marks.has_new_output = true), "$ ls"), "idle"),
+        ("a key binding that asks", in_bash(bash(Prompt).with_marks(|marks| marks.has_new_output = true), "$").at_top_level(Truth::No), "asks Raw"),
+        ("a start-up file that asks", in_bash(bash(Starting), "Project>"), "asks Raw"),
+        ("a human's read", in_bash(bash(Command), "Ticket #"), "asks Raw"),
+        ("a human's read with a prompt's looks", in_bash(bash(Command), "me@host $").at_top_level(Truth::No), "asks Raw"),
+        ("hooks that are lost", in_bash(bash(Command), "any prompt").at_top_level(Truth::Yes), "idle without hooks"),
+        ("a key that is on its way", in_bash(bash(Prompt).with_marks(|marks| marks.has_open_command = true), "$").at_top_level(Truth::Yes), "asks Raw"),
         ("start-up files at work", bash(Starting).with_job(No, "cooked", ""), "running"),
         ("half a command entered", bash(Continuation).with_job(Multiplexed, "raw", ">"), "asks Raw"),
         ("output just now", Evidence { quiet: Duration::ZERO, agent: Some(None), ..running() }, "running"),
@@ -143,7 +175,10 @@ fn each_rule_gives_its_verdict() {
         ("an agent at work", running().with_agent(Screen::working(String::new(), "")), "running"),
         ("an agent's unknown screen", running().with_agent(Screen::unknown("")).with_job(No, "raw", ""), "running"),
         ("a foreign pane", foreign(), "needs Shell"),
-        ("a foreign shell in its editor", Evidence { has_line: false, ..foreign().with_shell(Dialect::Zsh).with_job(Multiplexed, "raw", "") }, "idle"),
+        ("a foreign shell in its editor", Evidence { has_line: false, ..foreign().with_shell(Dialect::Zsh).with_job(Multiplexed, "raw", "").at_top_level(Truth::Yes) }, "idle"),
+        ("a foreign shell's read in its editor", in_bash(foreign(), "me@host $").at_top_level(Truth::No), "asks Raw"),
+        ("a foreign shell that cannot be inspected", in_bash(foreign(), "me@host $"), "idle"),
+        ("the same, with a question", in_bash(foreign(), "Ticket #"), "asks Raw"),
         ("a foreign shell's read", foreign().with_shell(Dialect::Bash).with_job(BlockedForByte, "cooked", "Name:"), "asks Open"),
         ("a foreign dash", foreign().with_shell(Dialect::Posix).with_job(Blocked, "cooked", "$"), "idle"),
         ("a foreign job", foreign().with_job(No, "cooked", "$"), "running"),

@@ -42,9 +42,11 @@ const SECRET_FRAGMENTS: [&str; 7] = [
 
 /// Whether the line asks for a password or the like.
 pub fn asks_for_secret(line: &str) -> bool {
-    if !line.ends_with([':', '：']) {
-        return false;
-    }
+    line.ends_with([':', '：']) && names_secret(line)
+}
+
+/// Whether the text speaks of a password or the like.
+pub fn names_secret(line: &str) -> bool {
     let line = line.to_lowercase();
     let has = |kinds: &[&str], noun| kinds.iter().any(|k| has_word(&line, &format!("{k}{noun}")));
     has(&SECRET_WORDS, "")
@@ -78,6 +80,16 @@ pub fn ends_like_a_shell_prompt(line: &str) -> bool {
         word.parse::<f64>().is_ok()
     });
     line.ends_with(['$', '#', '%', '❯', '➜', '»', 'λ']) && !percentage && !line.ends_with("##")
+}
+
+/// Whether the line is a shell's prompt as people set them, and could hardly be a question. `$` and
+/// `me@host:~/src>` are such lines; `Ticket #` and `Project>` are not.
+pub fn is_usual_shell_prompt(line: &str) -> bool {
+    let ends_right = ends_like_a_shell_prompt(line) || line.ends_with('>');
+    let is_one_word = !line.contains(' ') && (line.len() == 1 || ends_like_a_shell_prompt(line));
+    let is_themed = line.contains(['❯', '➜', '»', 'λ', '╰', '\u{e0b0}']);
+    (ends_right && (is_one_word || line.contains(['@', '~', '/'])))
+        || (is_themed && !line.ends_with([':', '?']))
 }
 
 fn offers_yes_or_no(line: &str) -> bool {

@@ -37,22 +37,37 @@ impl Lock {
     ) -> Result<Option<Self>> {
         let failed = || format!("cannot lock {}", path.display());
         let file = private_file().read(true).open(path).with_context(failed)?;
-        let began = Instant::now();
+        match Self::acquire(&file, timeout, cancel) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                return Err(Error::cancelled());
+            }
+            Ok(false) => return Ok(None),
+            acquired => acquired.with_context(failed)?,
+        };
+        // The pid only improves messages. A full disk must not stop the commands that would free it.
+        let _ = overwrite(&file, std::process::id().to_string().as_bytes());
+        Ok(Some(Self(file)))
+    }
+
+    /// Locks an open file until it is closed. Returns `false` if the timeout passes first.
+    pub fn acquire(
+        file: &File,
+        timeout: Duration,
+        cancel: Option<BorrowedFd<'_>>,
+    ) -> io::Result<bool> {
+        let (began, timeout) = (Instant::now(), super::within(timeout));
         loop {
             match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::Error(error)) => Err(error).with_context(failed)?,
-                Err(TryLockError::WouldBlock) if began.elapsed() >= timeout => return Ok(None),
+                Ok(()) => return Ok(true),
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) if began.elapsed() >= timeout => return Ok(false),
                 Err(TryLockError::WouldBlock) => {}
             }
             let pause = (began.elapsed() / 8).clamp(RETRY.0, RETRY.1);
             if wait_readable(cancel.as_slice(), Some(pause)) == [true] {
-                return Err(Error::cancelled());
+                return Err(io::ErrorKind::Interrupted.into());
             }
         }
-        // The pid only improves messages. A full disk must not stop the commands that would free it.
-        let _ = overwrite(&file, std::process::id().to_string().as_bytes());
-        Ok(Some(Self(file)))
     }
 
     /// A descriptor that reads as empty, and keeps the lock held for as long as a child has it open.

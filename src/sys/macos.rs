@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Foreground, Process, Tty, foreground_members};
+use super::{Backlog, Foreground, Process, Tty, foreground_members};
 use crate::model::fingerprint;
 
 /// `PROC_PIDUNIQIDENTIFIERINFO`, whose 56 bytes hold the executable's UUID and a version number
@@ -46,6 +46,9 @@ pub fn process(pid: i32) -> Option<Process> {
         pid,
         parent: bsd.pbi_ppid as i32,
         group: bsd.pbi_pgid as i32,
+        // SAFETY: getsid takes no pointer and changes nothing.
+        session: unsafe { libc::getsid(pid) },
+        stopped: bsd.pbi_status == libc::SSTOP,
         foreground: bsd.e_tpgid as i32,
         name: String::from_utf8_lossy(name).into(),
         runnable: is_working(pid),
@@ -62,13 +65,22 @@ pub fn is_staying(pid: i32) -> bool {
     bsd.is_some_and(|bsd| bsd.pbi_status != libc::SZOMB && bsd.pbi_flags & PROC_FLAG_INEXIT == 0)
 }
 
-/// The processes in the session that `leader` started, even if it has ended.
-pub fn session(leader: i32) -> Vec<Process> {
+fn all_pids() -> Vec<i32> {
     let mut pids = vec![0i32; 16_384];
     let size = size_of_val(pids.as_slice()) as libc::c_int;
     // SAFETY: the buffer is `size` bytes long.
     let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size) };
     pids.truncate(usize::try_from(count).unwrap_or(0));
+    pids
+}
+
+pub fn processes() -> Vec<Process> {
+    all_pids().into_iter().filter_map(process).collect()
+}
+
+/// The processes in the session that `leader` started, even if it has ended.
+pub fn session(leader: i32) -> Vec<Process> {
+    let mut pids = all_pids();
     // SAFETY: getsid takes no pointer and changes nothing.
     pids.retain(|&pid| pid > 0 && unsafe { libc::getsid(pid) } == leader);
     pids.into_iter().filter_map(process).collect()
@@ -129,4 +141,16 @@ pub fn release_memory() {}
 /// macOS does not say what a thread waits for.
 pub fn reading_of(_: &Tty, _: i32) -> super::Reading {
     super::Reading::Unknown
+}
+
+pub fn newest_pid() -> Option<i32> {
+    None
+}
+
+pub fn backlog(_: i32) -> Backlog {
+    Backlog::NoPipe
+}
+
+pub fn exported_integers(_: i32, _: &[&str]) -> Option<Vec<i32>> {
+    None
 }

@@ -13,30 +13,36 @@ mod macos;
 use macos as system;
 
 mod child;
+mod deadline;
 mod dir_watch;
 mod file;
+mod inherit;
 mod lock;
 mod log;
 mod signals;
 mod tty;
 
 pub use child::{output_by, wait_for_exit};
+pub use deadline::{Deadline, within};
 pub use dir_watch::{DirWatch, Touched};
 pub use file::{overwrite, private_dir, private_file, stage_file, write_atomically};
+pub use inherit::{ProcessLimits, raise_descriptor_limit, withhold_descriptors};
 pub use lock::Lock;
 pub use log::trace;
 pub use signals::{Signals, announce_pid, detach, ignore, spawn_in_foreground, suspend};
 pub use system::{
-    arguments, desktop_notification, directory_of, executable, foreground, is_staying, process,
-    reading_of, release_memory, session,
+    arguments, backlog, desktop_notification, directory_of, executable, exported_integers,
+    foreground, is_staying, newest_pid, process, processes, reading_of, release_memory, session,
 };
 pub use tty::{LineMode, Tty};
 
 use std::io::{self, Read};
-use std::os::fd::BorrowedFd;
-use std::path::PathBuf;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nix::sys::signal::{Signal, kill};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 /// A live process.
@@ -45,11 +51,14 @@ pub struct Process {
     pub pid: i32,
     pub parent: i32,
     pub group: i32,
+    pub session: i32,
     /// The group that has the process's terminal.
     pub foreground: i32,
     pub name: String,
     /// Its main thread has work to do.
     pub runnable: bool,
+    /// A signal or a debugger has stopped it.
+    pub stopped: bool,
     /// Its start time, in the kernel's units.
     pub started: u64,
     /// A number that changes when the process calls exec.
@@ -69,6 +78,16 @@ impl Process {
         ProcessId {
             pid: self.pid,
             started: self.started,
+        }
+    }
+
+    /// Sends it a signal, unless it has ended. One that is stopped is continued, so that it can act.
+    pub fn signal(&self, signal: Signal) {
+        for each in [signal, Signal::SIGCONT]
+            .into_iter()
+            .filter(|_| self.id().find().is_some())
+        {
+            let _ = kill(nix::unistd::Pid::from_raw(self.pid), each);
         }
     }
 
@@ -108,6 +127,16 @@ pub enum Reading {
     No,
     #[default]
     Unknown,
+}
+
+/// What is left in the pipe that a process reads, if that process prints to a terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(target_os = "macos", allow(dead_code))]
+pub enum Backlog {
+    /// Input, or the end of the input.
+    Unread,
+    Empty,
+    NoPipe,
 }
 
 /// What a terminal's foreground job is doing.
@@ -154,7 +183,7 @@ pub fn poll(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> Vec<bool> 
 /// and no file that we open can take the place of a standard stream.
 pub fn prepare_process() {
     use rustix::stdio::{stderr, stdin, stdout};
-    ignore(&[nix::sys::signal::Signal::SIGPIPE]);
+    ignore(&[Signal::SIGPIPE]);
     for stream in [stdin(), stdout(), stderr()] {
         if rustix::io::fcntl_getfd(stream).is_err() {
             let (flags, mode) = (rustix::fs::OFlags::RDWR, rustix::fs::Mode::empty());
@@ -163,16 +192,13 @@ pub fn prepare_process() {
     }
 }
 
-/// Lets this process open as many descriptors as it is allowed to, and says how many that is.
-pub fn raise_descriptor_limit() -> u64 {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    /// macOS refuses an unlimited number, and may refuse more than this.
-    const OPEN_MAX: u64 = 10_240;
-    let limit = getrlimit(Resource::Nofile);
-    let fallback = limit.current.max(Some(OPEN_MAX));
-    let is_set = |current| setrlimit(Resource::Nofile, Rlimit { current, ..limit }).is_ok();
-    let _ = is_set(limit.maximum) || is_set(fallback);
-    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+/// Connects to a Unix socket. If its listener has stopped accepting, this fails and does not wait.
+pub fn connect(path: &Path) -> io::Result<UnixStream> {
+    let socket = socket2::Socket::new(socket2::Domain::UNIX, socket2::Type::STREAM, None)?;
+    socket.set_nonblocking(true)?;
+    socket.connect(&socket2::SockAddr::unix(path)?)?;
+    socket.set_nonblocking(false)?;
+    Ok(OwnedFd::from(socket).into())
 }
 
 /// Bytes that nobody can guess.

@@ -5,11 +5,9 @@
 //! that it is still the task's.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 
 use super::record::{ProcessSession, is_alive};
 use super::short_list;
@@ -44,18 +42,6 @@ impl ProcessSession {
 
 fn is_in(process: &Process, worktree: &Path) -> bool {
     sys::directory_of(process.pid).is_some_and(|dir| dir.starts_with(worktree))
-}
-
-/// Every process that `ps` lists.
-fn all_processes() -> Vec<Process> {
-    let mut ps = Command::new("ps");
-    let output = sys::output_by(ps.args(["-A", "-o", "pid="]), b"", Instant::now() + GRACE);
-    let listing = output.map(|output| output.stdout).unwrap_or_default();
-    let pids = str::from_utf8(&listing)
-        .unwrap_or_default()
-        .split_whitespace();
-    pids.filter_map(|pid| sys::process(pid.parse().ok()?))
-        .collect()
 }
 
 fn names(processes: &[Process]) -> String {
@@ -101,11 +87,10 @@ impl Task<'_> {
             let mut signalled = Vec::new();
             follow(&mut &context, Instant::now() + GRACE, |_| {
                 let left = members(&proven);
-                for id in left.iter().map(Process::id) {
-                    if !signalled.contains(&id) && is_alive(id) {
-                        signalled.push(id);
-                        let _ = kill(Pid::from_raw(id.pid), signal);
-                        let _ = kill(Pid::from_raw(id.pid), Signal::SIGCONT);
+                for process in &left {
+                    if !signalled.contains(&process.id()) {
+                        signalled.push(process.id());
+                        process.signal(signal);
                     }
                 }
                 Ok(match left.is_empty() {
@@ -123,7 +108,7 @@ impl Task<'_> {
         }
         // A process that is only in the directory may be the user's own shell or editor.
         let own_group = rustix::process::getpgrp().as_raw_pid();
-        let mut left = all_processes();
+        let mut left = sys::processes();
         left.retain(|each| {
             each.group != own_group && !callers.contains(&each.pid) && is_in(each, &worktree)
         });

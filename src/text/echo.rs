@@ -24,6 +24,10 @@ impl Echo {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.expected.is_empty()
+    }
+
     fn without_prompt<'a>(&self, line: &'a str) -> &'a str {
         let line = line.trim();
         line.strip_prefix(&self.prompt).unwrap_or(line).trim_start()

@@ -28,20 +28,51 @@ impl Sink for Spill {
 
 /// Tests each line as it is drawn, unfinished ones too.
 pub struct Matcher {
+    size: Size,
+    /// Sees only the new bytes.
+    fresh: Scanner,
+    /// Sees them on top of the screen that was there, until that has scrolled away. It finds a line
+    /// of which only a part is new.
+    continued: Option<Scanner>,
+}
+
+struct Scanner {
     pattern: Regex,
     echo: Echo,
     renderer: Renderer<Spill>,
     line: String,
+    /// Each line that matched before the search began, up to the end of its match.
+    old_matches: Vec<String>,
+    /// The lines that had scrolled away by then. `None` while earlier bytes are being fed.
+    old_lines: Option<u64>,
 }
 
 impl Matcher {
     pub fn new(pattern: Regex, size: Size, echo: Echo) -> Self {
         Self {
-            pattern,
-            echo,
-            renderer: Renderer::new(size, Spill::default()),
-            line: String::new(),
+            size,
+            fresh: Scanner::new(pattern, size, echo),
+            continued: None,
         }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(self.fresh.pattern.clone(), self.size, Echo::default());
+    }
+
+    /// Takes bytes from before the search's start. What they draw is no match by itself.
+    pub fn feed_earlier(&mut self, bytes: &[u8]) {
+        let blank = || {
+            Scanner::new(
+                self.fresh.pattern.clone(),
+                self.size,
+                self.fresh.echo.clone(),
+            )
+        };
+        self.continued
+            .get_or_insert_with(blank)
+            .renderer
+            .feed(bytes);
     }
 
     /// At a match, returns how many of `bytes` led up to it, and the line with the two before it.
@@ -52,9 +83,14 @@ impl Matcher {
             let rest = &bytes[taken..];
             let mut len = memchr::memchr2(b'\r', b'\n', rest).map_or(rest.len(), |at| at + 1);
             len += usize::from(rest[len - 1] == b'\r' && rest.get(len) == Some(&b'\n'));
-            self.renderer.feed(&rest[..len]);
             taken += len;
-            if let Some(found) = self.search() {
+            let continued = self
+                .continued
+                .as_mut()
+                .and_then(|scanner| scanner.feed(&rest[..len]));
+            self.continued
+                .take_if(|scanner| scanner.has_scrolled(self.size.rows()));
+            if let Some(found) = self.fresh.feed(&rest[..len]).or(continued) {
                 return Some((taken, found));
             }
         }
@@ -63,7 +99,40 @@ impl Matcher {
 
     /// How many of the last bytes belong to a character or sequence that is not complete yet.
     pub fn unfinished(&self) -> u64 {
-        self.renderer.unfinished()
+        self.fresh.renderer.unfinished()
+    }
+}
+
+impl Scanner {
+    fn new(pattern: Regex, size: Size, echo: Echo) -> Self {
+        let renderer = Renderer::new(size, Spill::default());
+        Self {
+            pattern,
+            echo,
+            renderer,
+            line: String::new(),
+            old_matches: Vec::new(),
+            old_lines: None,
+        }
+    }
+
+    fn feed(&mut self, bytes: &[u8]) -> Option<String> {
+        if self.old_lines.is_none() {
+            self.old_lines = Some(self.renderer.screen.history.lines);
+            let echo = std::mem::take(&mut self.echo);
+            while self.search().is_some() {
+                let end = self.pattern.find(&self.line).map_or(0, |found| found.end());
+                self.old_matches.push(self.line[..end].into());
+            }
+            self.echo = echo;
+        }
+        self.renderer.feed(bytes);
+        self.search()
+    }
+
+    fn has_scrolled(&self, rows: usize) -> bool {
+        self.old_lines
+            .is_some_and(|old| self.renderer.screen.history.lines > old + rows as u64)
     }
 
     fn search(&mut self) -> Option<String> {
@@ -85,7 +154,11 @@ impl Matcher {
                 let growing = (first..=row).contains(&screen.grid.row);
                 let is_echo = self.echo.claims(number, &self.line)
                     || (growing && self.echo.may_claim(&self.line));
-                if !is_echo && self.pattern.is_match(&self.line) {
+                let is_old = self
+                    .old_matches
+                    .iter()
+                    .any(|old| self.line.starts_with(old));
+                if !is_echo && !is_old && self.pattern.is_match(&self.line) {
                     return Some(self.with_context(first));
                 }
                 // It may yet end without another character, and without being the echo.

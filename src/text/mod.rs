@@ -7,6 +7,7 @@
 //! It departs from a terminal where that would lose text: clearing the screen erases no history,
 //! tabs stay tabs, and a bare line feed after text starts a new line rather than a staircase.
 
+mod defuse;
 mod display;
 mod echo;
 mod excerpt;
@@ -19,6 +20,7 @@ mod screen;
 mod select;
 mod style;
 
+pub use defuse::defused;
 pub use display::{abridged, counted, one_line, short_age, table, wrap};
 pub use echo::{Echo, WithoutEcho};
 pub use excerpt::{Cut, Excerpt, Limits};

@@ -8,6 +8,7 @@ pub mod layout;
 mod naming;
 mod pane;
 mod picture;
+mod reach;
 mod script;
 mod snapshot;
 mod view;
@@ -15,6 +16,7 @@ mod visit;
 mod window;
 
 pub use pane::{NAME_OPTION, TerminalPane};
+pub use reach::Witness;
 pub use script::Script;
 pub use snapshot::{Capture, PaneInfo, ServerSnapshot};
 pub use view::is_view;
@@ -23,9 +25,9 @@ pub use window::Window;
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::model::{ErrorKind, Socket};
@@ -41,6 +43,13 @@ const OLDEST: (u32, u32) = (3, 2);
 /// tmux answers in milliseconds, unless it is stopped or starting on a loaded machine.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// What a client says when it never got through to a server.
+const NO_SOCKET: [&str; 3] = [
+    "no server running",
+    "(No such file or directory)",
+    "(Connection refused)",
+];
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why tmux did not do what was asked.
@@ -50,6 +59,8 @@ pub enum Error {
     Missing(#[from] io::Error),
     #[error("tmux {0} is too old: 3.2 or later is needed")]
     Old(String),
+    #[error("{0}")]
+    Unreachable(String),
     #[error("`tmux {command}` failed: {stderr}")]
     Failed { command: String, stderr: String },
 }
@@ -62,14 +73,7 @@ impl Error {
 
     /// Whether there is no server, or it went away during the call.
     pub fn is_no_server(&self) -> bool {
-        self.says(&[
-            "no server running",
-            "server exited",
-            "lost server",
-            "no current target",
-            "(No such file or directory)",
-            "(Connection refused)",
-        ])
+        self.says(&NO_SOCKET) || self.says(&["server exited", "lost server", "no current target"])
     }
 
     /// Whether the target, or the whole server, does not exist.
@@ -91,6 +95,9 @@ impl From<Error> for crate::model::Error {
     fn from(error: Error) -> Self {
         let socket_trouble = ["error connecting", "name too long", "create directory"];
         let hint = match &error {
+            Error::Unreachable(_) => {
+                return Self::new(ErrorKind::Unreachable, error).with_hint("pairmux doctor");
+            }
             Error::Missing(_) | Error::Old(_) => install_advice(),
             _ if error.says(&socket_trouble) => {
                 "give tmux a short, writable directory for its socket: export TMUX_TMPDIR=\"$TMPDIR\""
@@ -107,6 +114,7 @@ pub struct Tmux {
     socket: Socket,
     /// `TMUX_TMPDIR`, resolved as tmux resolves it.
     base: PathBuf,
+    witness: Option<Arc<dyn Witness>>,
 }
 
 impl Tmux {
@@ -119,13 +127,28 @@ impl Tmux {
     /// The server with its socket under another `TMUX_TMPDIR`.
     pub fn under(base: &Path, socket: Socket) -> Self {
         let base = base.canonicalize().unwrap_or_else(|_| cleaned(base));
-        Self { socket, base }
+        Self {
+            socket,
+            base,
+            witness: None,
+        }
+    }
+
+    pub fn with_witness(self, witness: Arc<dyn Witness>) -> Self {
+        Self {
+            witness: Some(witness),
+            ..self
+        }
     }
 
     /// Another server in the same directory.
     pub fn sibling(&self, socket: Socket) -> Self {
         let base = self.base.clone();
-        Self { socket, base }
+        Self {
+            socket,
+            base,
+            witness: None,
+        }
     }
 
     pub fn socket(&self) -> &Socket {
@@ -141,12 +164,6 @@ impl Tmux {
         self.base.join(format!("tmux-{user}/{}", self.socket))
     }
 
-    /// Whether a server may be running. This starts no process.
-    pub fn is_listening(&self) -> bool {
-        // tmux falls back to /tmp when its directory is missing; then only tmux can tell.
-        UnixStream::connect(self.socket_path()).is_ok() || !self.base.is_dir()
-    }
-
     /// Whether any client is attached, which tmux shows by making its socket executable.
     fn has_clients(&self) -> bool {
         let socket = self.socket_path().metadata();
@@ -158,6 +175,19 @@ impl Tmux {
         // Without -u, a client in the C locale prints `_` for anything that is not ASCII.
         client.args(["-u", "-L", self.socket.as_str()]);
         client.args(script.arguments());
+        // A server inherits from the client that starts it, and outlives that client's caller.
+        if script.has("start-server") || script.has("new-session") {
+            sys::withhold_descriptors();
+        }
+        if script.has("start-server") {
+            let shared =
+                std::env::vars_os().filter(|(name, _)| is_for_the_server(&name.to_string_lossy()));
+            let home = std::env::home_dir().filter(|home| home.is_dir());
+            client
+                .env_clear()
+                .envs(shared)
+                .current_dir(home.unwrap_or("/".into()));
+        }
         client.env("TMUX_TMPDIR", &self.base);
         // Inside a pane, these would pick a default target on a server that they do not belong to.
         client.env_remove("TMUX").env_remove("TMUX_PANE");
@@ -171,12 +201,23 @@ impl Tmux {
 
     /// The same, with `input` on the client's standard input.
     pub fn run_with_input(&self, script: &Script, input: Option<&[u8]>) -> Result<String> {
-        let deadline = Instant::now() + CALL_TIMEOUT;
-        let output = sys::output_by(
-            &mut self.client(script),
-            input.unwrap_or_default(),
-            deadline,
-        )?;
+        match self.run_once(script, input) {
+            Err(error) if error.says(&NO_SOCKET) && self.revive()? => self.run_once(script, input),
+            Err(error) if error.says(&["error connecting"]) => self.reach().and(Err(error)),
+            outcome => outcome,
+        }
+    }
+
+    fn run_once(&self, script: &Script, input: Option<&[u8]>) -> Result<String> {
+        let timeout = sys::within(CALL_TIMEOUT);
+        let (mut client, deadline) = (self.client(script), Instant::now() + timeout);
+        let output = sys::output_by(&mut client, input.unwrap_or_default(), deadline);
+        let output = output.map_err(|error| match error.kind() {
+            io::ErrorKind::TimedOut => self.unreachable(format!(
+                "it did not answer within {timeout:.1?}, so it may be stopped or out of descriptors"
+            )),
+            _ => Error::Missing(error),
+        })?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
@@ -200,6 +241,16 @@ impl Tmux {
         }
         Ok(version)
     }
+}
+
+/// Whether tmux, the user's tmux.conf or a window that a human opens may need this variable.
+fn is_for_the_server(name: &str) -> bool {
+    const NAMES: &str = "HOME PATH USER LOGNAME SHELL LANG LANGUAGE LOCPATH TZ TMPDIR EDITOR VISUAL \
+                         DISPLAY WAYLAND_DISPLAY LD_LIBRARY_PATH PAIRMUX_STATE_DIR";
+    NAMES.split(' ').any(|kept| kept == name)
+        || ["LC_", "XDG_", "TERMINFO", "TMUX_"]
+            .iter()
+            .any(|family| name.starts_with(family))
 }
 
 /// Treats a missing server or target as an empty answer.

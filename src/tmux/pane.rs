@@ -49,7 +49,7 @@ impl Tmux {
     }
 
     pub fn list_terminals(&self) -> Result<TerminalListing> {
-        if !self.is_listening() {
+        if !self.reach()? {
             // An empty list would hide the reason why there can be no server.
             let missing = std::io::Error::from(std::io::ErrorKind::NotFound);
             return crate::sys::find_program("tmux")
@@ -76,9 +76,12 @@ impl Tmux {
         })
     }
 
-    /// What a pane shows.
-    pub fn capture(&self, pane: &PaneId, form: Capture) -> Result<String> {
-        self.run(&Script::of(form.command(pane)))
+    /// The pid of a pane's first process, which tells whose pane it is, and what the pane shows.
+    pub fn capture(&self, pane: &PaneId, form: Capture) -> Result<(Option<i32>, String)> {
+        let pid = ["display-message", "-p", "-t", pane.as_str(), "#{pane_pid}"];
+        let printed = self.run(&Script::of(pid).then(form.command(pane)))?;
+        let (pid, screen) = printed.split_once('\n').unwrap_or_default();
+        Ok((pid.parse().ok(), screen.into()))
     }
 
     /// Whether the cursor is past the start of its row.

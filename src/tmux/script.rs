@@ -47,6 +47,12 @@ impl Script {
         OsString::from_vec(literal)
     }
 
+    pub(super) fn has(&self, command: &str) -> bool {
+        self.commands
+            .iter()
+            .any(|words| words.first().is_some_and(|word| word == command))
+    }
+
     pub(super) fn arguments(&self) -> Vec<OsString> {
         let mut arguments = Vec::new();
         for command in &self.commands {

@@ -237,7 +237,7 @@ impl Tmux {
         filter: &str,
     ) -> Result<ServerSnapshot> {
         let mut snapshot = ServerSnapshot::default();
-        if !self.is_listening() {
+        if !self.reach()? {
             return Ok(snapshot);
         }
         // Names, paths and screens may hold any character, but not a word that nobody could guess.

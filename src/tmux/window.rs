@@ -30,7 +30,7 @@ pub struct Window<'a> {
 impl Tmux {
     /// Opens the window, with its recorder attached, starting the session and server if need be.
     pub fn open(&self, window: &Window<'_>) -> Result<TerminalPane> {
-        let mut has_session = self.is_listening();
+        let mut has_session = self.reach()?;
         if !has_session {
             self.version()?;
         }

@@ -44,11 +44,16 @@ pub struct CaptureReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     panes: Option<BTreeMap<String, String>>,
     id: String,
+    #[serde(skip)]
+    is_styled: bool,
 }
 
 impl Body for CaptureReply {
     fn plain(&self) -> Plain<'_> {
-        self.text.add_to(Plain::default())
+        self.text.add_to(Plain {
+            is_styled: self.is_styled,
+            ..Plain::default()
+        })
     }
 }
 
@@ -101,6 +106,7 @@ impl Request for MuxCapture {
             text: Output::of_cut(cut, whole.args(self.ansi.then_some("--ansi"))).into(),
             panes: (target.kind != ObjectKind::Pane).then_some(texts),
             id: target.id,
+            is_styled: self.ansi,
         };
         Ok(Reply::new(Status::Ok, body))
     }

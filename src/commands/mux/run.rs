@@ -8,6 +8,7 @@ use crate::commands::Request;
 use crate::commands::mux::WithId;
 use crate::commands::run::{Run, RunReply};
 use crate::core::Context;
+use crate::core::Placement;
 use crate::model::{Result, Span, Text};
 use crate::reply::Reply;
 
@@ -62,10 +63,9 @@ impl Request for MuxRun {
             head: self.head,
             tail: self.tail,
             max_bytes: self.max_bytes,
-            nested: true,
             ..Run::default()
         };
-        let mut reply = run.run_in(context, |_| Ok(pane))?;
+        let mut reply = run.run_in(context, Placement::Foreground, |_| Ok(pane))?;
         reply.body.turn.name.keep_only_terminal();
         Ok(with_id(reply, id))
     }

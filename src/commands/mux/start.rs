@@ -128,7 +128,7 @@ impl PaneStart {
                 PaneStatus::Dead => true,
                 _ if info.command.starts_with("tmux") || info.cwd.is_empty() => false,
                 PaneStatus::Running if self.command.is_some() => {
-                    let has_started = info.command != "sh" && !pane.probe(false).job.working;
+                    let has_started = info.command != "sh" && !pane.probe().job.working;
                     has_started || began.elapsed() >= PROGRAM_TIMEOUT
                 }
                 status => status != PaneStatus::Running,

@@ -1,17 +1,20 @@
-//! Getting a command started in a terminal, or refusing with nothing run.
+//! Giving a command to a terminal's shell: its record, its file and its keys.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Keyboard;
 use super::hooks::has_line_editor;
-use super::readiness::{BUSY_GRACE, KEY_TIMEOUT, PROMPT_TIMEOUT, Placement, Route};
-use crate::core::{Check, Pane, Recording, Terminal, follow, never};
+use super::readiness::{Placement, Route};
+use super::start::abandon;
+use crate::core::{Pane, Terminal};
 use crate::journal::{Command, Event, Journal, Kind};
-use crate::model::{Error, ErrorKind, Result, Text};
+use crate::model::{Error, Result, Text};
+use crate::shell::delivery;
 use crate::shell::nested::{self, Exchange};
-use crate::shell::{Dialect, Phase, Resume, delivery};
-use crate::status::SETTLE;
-use crate::sys::{Lock, Tty};
+use crate::sys::{self, Lock, Tty};
+
+/// The least and the most time that a shell gets to take a command, whatever the caller's timeout.
+const START_TIMEOUT: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(10));
 
 impl Pane {
     /// The lock under which one caller at a time runs a command in the pane. It is held until the
@@ -28,16 +31,18 @@ impl Pane {
 }
 
 impl Keyboard {
-    /// Starts `text` and returns its record. The lock is that of [`Pane::lock_for_command`].
+    /// Returns the record of `text` once it has started, or is beyond recall at the deadline.
+    /// The lock is that of [`Pane::lock_for_command`].
     pub fn start_command(
         pane: &mut Pane,
         _: &Lock,
         text: &Text,
         placement: Placement,
+        deadline: Instant,
     ) -> Result<Command> {
-        let (keyboard, route) = Self::await_shell(pane, placement)?;
+        let (keyboard, route) = Self::await_shell(pane, placement, deadline)?;
         let recording = pane.require_recording()?;
-        let (id, terminal) = (recording.index.next_id(), &recording.terminal);
+        let (id, terminal) = (recording.next_id(), &recording.terminal);
         let token = terminal.meta.token.as_deref().unwrap_or_default();
         let tty = pane.tty();
         let size = tty
@@ -84,93 +89,24 @@ impl Keyboard {
             end: None,
             reported: false,
         };
+        keyboard.has_typed.set(true);
         // Between the key and the start, a cancellation would leave half a delivery.
         let cancel = pane.context.cancel.take();
-        let started = keyboard.type_and_await_start(pane, &command, &keys, script, &route);
+        let least = Instant::now() + sys::within(START_TIMEOUT.0);
+        let give_up = deadline.min(Instant::now() + START_TIMEOUT.1).max(least);
+        let delivered = match (pane.write_unconfirmed(&keyboard, &keys), script) {
+            (Err(error), _) => abandon(pane, &command).and(Err(error)),
+            (Ok(()), Some(script)) => keyboard.hand_over(pane, &command, &script, give_up),
+            (Ok(()), None) => keyboard.await_start(pane, &command, route, give_up),
+        };
         pane.context.cancel = cancel;
-        started.map(|()| command)
+        delivered?;
+        let left = deadline
+            .max(least)
+            .saturating_duration_since(Instant::now());
+        pane.await_recorded(left, |now| now.progress().execution(id).is_some())?;
+        Ok(command)
     }
-
-    fn type_and_await_start(
-        &self,
-        pane: &mut Pane,
-        command: &Command,
-        keys: &[u8],
-        script: Option<Vec<u8>>,
-        route: &Route,
-    ) -> Result<()> {
-        let id = command.id();
-        if let Err(error) = pane.write_unconfirmed(self, keys) {
-            abandon(pane, command)?;
-            return Err(error);
-        }
-        if let Some(script) = script {
-            if !pane.await_recorded(PROMPT_TIMEOUT, |now| now.progress().ready_for == id)? {
-                abandon(pane, command)?;
-                return Err(not_started(
-                    pane,
-                    "what has the foreground did not answer as a POSIX shell",
-                ));
-            }
-            pane.write(self, &script)?;
-        }
-        let is_own = matches!(route, Route::Key | Route::Line);
-        let (began, mut repeated) = (Instant::now(), false);
-        let mut next_check = began + BUSY_GRACE;
-        follow(pane, never(), |pane| {
-            let progress = pane.require_recording()?.progress();
-            if progress.execution(id).is_some() || !pane.is_alive() {
-                return Ok(Check::Holds(()));
-            } else if Instant::now() < next_check {
-                return Ok(Check::Again(next_check));
-            }
-            next_check = Instant::now() + BUSY_GRACE;
-            let overtaken =
-                is_own && matches!(progress.phase, Phase::Command | Phase::Continuation);
-            pane.require_working_recorder()?;
-            let ignored = is_own
-                && began.elapsed() > KEY_TIMEOUT * (1 + u32::from(repeated))
-                && pane.shell_process()?.is_some()
-                && pane.probe(false).waits_for_command();
-            // Half an escape sequence in the editor, say, takes the key's first bytes for its own.
-            if ignored && !overtaken && !std::mem::replace(&mut repeated, true) {
-                pane.write(self, keys)?;
-            } else if (overtaken || ignored || began.elapsed() > 3 * PROMPT_TIMEOUT)
-                && abandon(pane, command)?
-            {
-                let dialect = pane.shell().as_ref().and_then(Dialect::of_interactive);
-                if let Some(dialect) = dialect.filter(|_| ignored && !overtaken) {
-                    self.install_hooks(pane, dialect, Resume::Nothing)?;
-                }
-                return Err(not_started(
-                    pane,
-                    match overtaken {
-                        true => "someone else started a command at the same moment",
-                        false => "the shell did not take it; try again",
-                    },
-                ));
-            }
-            Ok(Check::Again(Instant::now()))
-        })?;
-        Ok(())
-    }
-}
-
-/// Takes back a command that has not started. Returns `false` if it has after all.
-pub fn abandon(pane: &mut Pane, command: &Command) -> Result<bool> {
-    let recording = pane.require_recording()?;
-    delivery::withdraw(&recording.terminal.journal)?;
-    // A shell that loaded it just before is now at work, and marks the start when it gets there.
-    let is_loading = command.start.within.is_none()
-        && recording.progress().phase == Phase::Prompt
-        && !pane.probe(false).waits_for_command();
-    let has_started = |now: &Recording| now.progress().execution(command.id()).is_some();
-    if pane.await_recorded(if is_loading { KEY_TIMEOUT } else { SETTLE }, has_started)? {
-        return Ok(false);
-    }
-    let recording = pane.require_recording()?;
-    recording.record_end(&recording.span(command)?)?;
-    pane.refresh().map(|()| true)
 }
 
 fn untypable(terminal: &Terminal) -> Error {
@@ -179,12 +115,4 @@ fn untypable(terminal: &Terminal) -> Error {
         "pairmux has no hooks for {shell}, so it can only type one short line there, without TAB, ! or #"
     );
     Error::bad_args(message).with_hint(terminal.context.hints.command(["new", "--shell", "bash"]))
-}
-
-fn not_started(pane: &Pane, why: &str) -> Error {
-    if !pane.is_alive() {
-        return pane.dead();
-    }
-    Error::new(ErrorKind::Busy, format!("the command was not run: {why}"))
-        .with_hint(pane.hint("peek"))
 }

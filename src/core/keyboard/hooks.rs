@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Keyboard;
 use crate::core::{Pane, Recording};
 use crate::model::Result;
-use crate::shell::{Dialect, Phase, Resume, delivery};
+use crate::shell::{Dialect, Resume, delivery};
 use crate::sys;
 
 /// Long enough for a shell to load them on a loaded machine.
@@ -30,6 +30,7 @@ impl Keyboard {
     ) -> Result<()> {
         let recording = pane.require_recording()?;
         let (terminal, seq) = (&recording.terminal, recording.progress().next_epoch());
+        let typed_at = recording.position();
         let token = terminal.meta.token.as_deref().unwrap_or_default();
         let line = dialect.rehook(&terminal.journal, token, recording.progress(), resume)?;
         let discard = pane
@@ -37,8 +38,8 @@ impl Keyboard {
             .map(|mode| delivery::discard_line(mode, has_line_editor(pane)));
         pane.write(self, &[discard.unwrap_or_default(), line].concat())?;
         let is_loaded =
-            |now: &Recording| now.progress().seq > seq && now.progress().phase == Phase::Prompt;
-        if !pane.await_recorded(LOAD_TIMEOUT, is_loaded)? && pane.is_alive() {
+            |now: &Recording| now.progress().seq >= seq && now.progress().phase_at > typed_at;
+        if !pane.await_recorded(sys::within(LOAD_TIMEOUT), is_loaded)? && pane.is_alive() {
             return Err(pane.busy("its shell did not load pairmux's hooks"));
         }
         Ok(())

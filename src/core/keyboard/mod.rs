@@ -7,6 +7,7 @@ mod command;
 mod hooks;
 mod input;
 mod readiness;
+mod start;
 
 pub use input::{Input, Step};
 pub use readiness::Placement;
@@ -17,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use crate::core::context::OnTyped;
 use crate::core::{Check, Pane, Recording, follow, pause};
-use crate::journal::{Event, Index, Journal, Kind};
+use crate::journal::{Event, Journal, Kind};
 use crate::model::{Error, Result};
 use crate::shell::delivery;
 use crate::status::{Observation, PaneStatus};
@@ -38,16 +39,12 @@ pub struct Keyboard {
     on_typed: Option<OnTyped>,
     /// The caller's own input has been typed. Loading a shell's hooks does not count.
     has_typed: Cell<bool>,
-    /// The terminal's index and its next command id, which moves on if a command is started.
-    next_command: Option<(Index, u64)>,
 }
 
 impl Drop for Keyboard {
     fn drop(&mut self) {
-        let has_moved =
-            |(index, id): &(Index, u64)| index.tail().is_ok_and(|now| now.next_id() > *id);
         if let Some(OnTyped(hook)) = &self.on_typed
-            && (self.has_typed.get() || self.next_command.as_ref().is_some_and(has_moved))
+            && self.has_typed.get()
         {
             self._lock = None;
             hook();
@@ -68,12 +65,10 @@ impl Keyboard {
         };
         let lock = pane.lock_file(Journal::SEND_LOCK)?.map(take).transpose()?;
         pane.refresh()?;
-        let recording = pane.recording().filter(|_| pane.context.on_typed.is_some());
         Ok(Self {
             _lock: lock,
             on_typed: pane.context.on_typed.clone(),
             has_typed: Cell::new(false),
-            next_command: recording.map(|now| (now.terminal.journal.index(), now.index.next_id())),
             observed: pane.observe_shell()?,
         })
     }

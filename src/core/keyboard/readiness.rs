@@ -3,21 +3,20 @@
 use std::time::{Duration, Instant};
 
 use super::Keyboard;
-use super::command::abandon;
-use crate::core::recording::ABANDONED_AFTER;
+use super::start::abandon;
+use crate::core::recording::{ABANDONED_AFTER, NO_CODE};
 use crate::core::{Check, Pane, Recording, follow, never};
 use crate::journal::{Command, Mode};
 use crate::model::{Error, Result};
-use crate::shell::{Dialect, Phase, Resume};
-use crate::status::{JobEvidence, Observation, PaneStatus, WORDING_SETTLE};
+use crate::shell::{Dialect, Phase, Resume, nested};
+use crate::status::{JobEvidence, Observation, PaneStatus, SETTLE, Truth, WORDING_SETTLE};
 use crate::sys;
-use crate::sys::Reading;
 use crate::text::one_line;
 
 /// A command that was just interrupted or answered gets this long to end before it counts as busy.
 pub const BUSY_GRACE: Duration = Duration::from_millis(300);
-/// How long a shell may take to start, to draw its prompt, or to begin a command.
-pub const PROMPT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A shell gets this long to start or to draw its prompt, however short the caller's timeout is.
+const LEAST_FOR_PROMPT: Duration = Duration::from_secs(2);
 /// A shell that sits at its prompt this long after our key has lost it.
 pub const KEY_TIMEOUT: Duration = Duration::from_secs(2);
 /// A tty changes mode without telling anyone, so it is polled.
@@ -28,8 +27,10 @@ const MODE_POLL: Duration = Duration::from_millis(5);
 pub enum Placement {
     /// The terminal's own.
     Own,
-    /// Whichever has the foreground.
+    /// One that a program in the terminal provides, and never the terminal's own.
     Nested,
+    /// Whichever has the foreground.
+    Foreground,
 }
 
 /// How a command gets to its shell.
@@ -46,8 +47,16 @@ pub enum Route {
 
 impl Keyboard {
     /// Waits until a shell can take a command. Returns the keyboard, and how to deliver it.
-    pub(super) fn await_shell(pane: &mut Pane, placement: Placement) -> Result<(Self, Route)> {
+    pub(super) fn await_shell(
+        pane: &mut Pane,
+        placement: Placement,
+        deadline: Instant,
+    ) -> Result<(Self, Route)> {
         let began = Instant::now();
+        let for_prompt = deadline
+            .saturating_duration_since(began)
+            .max(sys::within(LEAST_FOR_PROMPT));
+        release_abandoned_exchange(pane)?;
         pane.require_working_recorder()?;
         let ready = follow(pane, never(), |pane| {
             pane.require_alive()?;
@@ -60,11 +69,14 @@ impl Keyboard {
                 false => pane.observe()?,
             };
             let is_idle = observed.status == PaneStatus::Idle;
-            if is_idle && placement == Placement::Nested && left_nested {
-                return Err(nested_shell_gone(pane));
+            if is_idle
+                && (placement == Placement::Nested
+                    || (placement == Placement::Foreground && left_nested))
+            {
+                return Err(no_nested_shell(pane));
             }
             let lacks_recorder = pane.require_recording()?.terminal.meta.token.is_none();
-            if lacks_recorder && (is_idle || placement == Placement::Nested) {
+            if lacks_recorder && (is_idle || placement != Placement::Own) {
                 crate::core::adopt::take_over(pane, &keyboard, is_idle)?;
                 return Ok(Check::Again(Instant::now()));
             }
@@ -73,15 +85,16 @@ impl Keyboard {
                 return Ok(Check::Again(Instant::now()));
             }
             let route = match placement {
+                _ if has_keys_on_the_way(pane)? => None,
                 _ if is_idle => keyboard.own_route(pane, began.elapsed())?,
-                Placement::Nested => nested_route(pane)?,
                 Placement::Own => None,
+                _ => nested_route(pane)?,
             };
             if let Some(route) = route {
                 close_unmarked(pane, &route)?;
                 return Ok(Check::Holds((keyboard, route)));
             }
-            if began.elapsed() >= time_allowed(pane, &observed, placement)? {
+            if began.elapsed() >= time_allowed(pane, &observed, placement, for_prompt)? {
                 return Err(refusal(pane)?);
             }
             pane.wake_on_output();
@@ -93,7 +106,7 @@ impl Keyboard {
     /// The way into the terminal's own idle shell, once it is listening.
     fn own_route(&self, pane: &mut Pane, waited: Duration) -> Result<Option<Route>> {
         let progress = pane.require_recording()?.progress();
-        let (Some(marked), phase) = (progress.shell, progress.phase) else {
+        let Some(marked) = progress.shell else {
             return Ok(Some(Route::Sentinel));
         };
         let Some(shell) = pane.shell() else {
@@ -108,7 +121,10 @@ impl Keyboard {
             return Ok(None);
         }
         if marked.is_replaced_by(&shell) {
-            if let Some(dialect) = Dialect::of_interactive(&shell) {
+            let is_waiting = pane
+                .describe(&shell)
+                .is_some_and(|shell| shell.awaits_command() == Truth::Yes);
+            if let Some(dialect) = Dialect::of_interactive(&shell).filter(|_| is_waiting) {
                 self.install_hooks(pane, dialect, Resume::Nothing)?;
             }
             return Ok(None);
@@ -117,27 +133,67 @@ impl Keyboard {
         if marked.keyed && pane.line_mode().is_none_or(|mode| !mode.canonical) {
             return Ok(Some(Route::Key));
         }
-        let listens = (!marked.keyed && phase == Phase::Prompt)
-            || (waited > BUSY_GRACE && pane.probe(false).waits_for_command());
+        let listens = !marked.keyed || (waited > BUSY_GRACE && pane.probe().waits_for_command());
         Ok(listens.then_some(Route::Line))
     }
 }
 
 /// How long what the terminal is doing may yet turn into a prompt.
-fn time_allowed(pane: &Pane, observed: &Observation, placement: Placement) -> Result<Duration> {
+fn time_allowed(
+    pane: &Pane,
+    observed: &Observation,
+    placement: Placement,
+    for_prompt: Duration,
+) -> Result<Duration> {
     let recording = pane.require_recording()?;
-    let is_starting = recording.progress().phase == Phase::Starting
-        && recording.terminal.meta.mode == Mode::Hooks;
+    let progress = recording.progress();
+    // Start-up files or prompt hooks are at work. In a shell that marks no starts, so may a command be.
+    let is_prompt_due = match progress.phase {
+        Phase::Starting | Phase::Finished => true,
+        Phase::Prompt => progress.shell.is_some_and(|shell| {
+            shell.marks_starts || !recording.has_new_line(progress.phase_at).unwrap_or(true)
+        }),
+        Phase::Command | Phase::Continuation => false,
+    };
+    let is_prompt_due = is_prompt_due
+        && recording.terminal.meta.mode == Mode::Hooks
+        && recording.running()?.is_none();
     Ok(match observed.status {
-        PaneStatus::Idle => PROMPT_TIMEOUT,
-        PaneStatus::Running if is_starting => PROMPT_TIMEOUT,
+        PaneStatus::Idle => for_prompt,
+        PaneStatus::Running if is_prompt_due => for_prompt,
         // A far shell's prompt follows the end of its last command by a round trip.
-        PaneStatus::Running if placement == Placement::Nested && pane.quiet() < KEY_TIMEOUT => {
+        PaneStatus::Running if placement != Placement::Own && pane.quiet() < KEY_TIMEOUT => {
             KEY_TIMEOUT
         }
         _ if pane.quiet() < KEY_TIMEOUT => BUSY_GRACE,
         _ => Duration::ZERO,
     })
+}
+
+/// Whether the keys of a command that was taken back may still be held up in tmux or the recorder.
+/// They would load the next command, whose own keys would then go to that command as its input.
+fn has_keys_on_the_way(pane: &Pane) -> Result<bool> {
+    let latest = pane.require_recording()?.index.latest.as_ref();
+    let was_taken_back =
+        latest.and_then(|command| command.end.as_ref()?.exit_code) == Some(NO_CODE);
+    Ok(was_taken_back && !(pane.is_caught_up() && pane.quiet() >= SETTLE))
+}
+
+/// Frees a nested shell that said too late that it was ready, and still waits for its command.
+fn release_abandoned_exchange(pane: &mut Pane) -> Result<()> {
+    let recording = pane.require_recording()?;
+    let progress = recording.progress();
+    let is_unserved = |command: &&Command| {
+        progress.ready_for == command.id() && progress.execution(command.id()).is_none()
+    };
+    let Some(command) = recording.index.latest.as_ref().filter(is_unserved) else {
+        return Ok(());
+    };
+    if !recording.is_beyond_recall(command) && progress.ready_at == recording.position() {
+        let keyboard = Keyboard::take(pane)?;
+        pane.write(&keyboard, nested::RELEASE)?;
+    }
+    Ok(())
 }
 
 /// Records the end of each pending command that has one, or that its `run` never got started.
@@ -200,20 +256,23 @@ fn has_nested_shell(pane: &Pane, job: &JobEvidence) -> bool {
         .leader()
         .into_iter()
         .flat_map(|leader| sys::foreground_members(&leader));
-    let mut dialects = members
-        .filter(|member| Some(member.pid) != own)
-        .filter_map(|member| Dialect::of_interactive(&member));
-    let prompts = match job.job.reading {
-        Reading::Unknown => job.shows_shell_prompt(),
-        _ => job.waits_for_command() && job.unfinished && !job.is_worded(),
-    };
-    prompts && dialects.any(|dialect| dialect != Dialect::Fish)
+    let mut shells = members
+        .filter(|member| {
+            Some(member.pid) != own
+                && Dialect::of_interactive(member).is_some_and(|dialect| dialect != Dialect::Fish)
+        })
+        .filter_map(|member| pane.describe(&member));
+    shells.any(|shell| match shell.awaits_command() {
+        Truth::Unknown => job.shows_shell_prompt(),
+        known => known == Truth::Yes && job.unfinished,
+    })
 }
 
-fn nested_shell_gone(pane: &Pane) -> Error {
+pub fn no_nested_shell(pane: &Pane) -> Error {
     let name = pane.label();
-    let message =
-        format!("the nested shell in {name} has ended, so the command would run in {name}'s own");
+    let message = format!(
+        "{name}'s own shell has the foreground, so the command would run there: the nested shell has ended, or never started"
+    );
     Error::bad_args(message).with_hint(
         pane.hint("peek")
             .because("then start it again, or drop --nested"),
@@ -222,6 +281,12 @@ fn nested_shell_gone(pane: &Pane) -> Error {
 
 fn refusal(pane: &mut Pane) -> Result<Error> {
     const MOST_QUOTED: usize = 200;
+    if pane.is_idle()? && !pane.is_caught_up() {
+        return Ok(pane
+            .require_recording()?
+            .terminal
+            .unreachable("its recorder or its tmux server is stopped; the command was not run"));
+    }
     let job = pane.probe_with_line()?;
     let recording = pane.require_recording()?;
     let why = match (recording.running()?, recording.progress().phase) {
@@ -233,7 +298,9 @@ fn refusal(pane: &mut Pane) -> Result<Error> {
         (_, Phase::Continuation) => {
             "someone has entered part of a command; Ctrl-C discards it".into()
         }
-        (_, Phase::Starting) if !pane.is_program() => "its shell has not reached a prompt".into(),
+        (_, Phase::Starting | Phase::Finished) if !pane.is_program() => {
+            "its shell has not reached a prompt: a start-up file or a prompt hook is at work, or asks a question".into()
+        }
         _ => format!(
             "{} has the foreground",
             job.job.names.first().map_or("a program", String::as_str)

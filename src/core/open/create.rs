@@ -66,6 +66,13 @@ pub fn reserve(context: &Context, wanted: Option<Name>) -> Result<Reservation> {
         return Err(exists("has a journal that belongs to another socket"));
     }
     let listing = context.endpoint.tmux.list_terminals()?;
+    // The pane of a live terminal is not listed if another server has taken the socket.
+    let is_listed = listing.panes.iter().any(|pane| pane.name == name);
+    if let Some(terminal) = context.recorded(&name).filter(|_| !is_listed)
+        && terminal.meta.live_leader().is_some()
+    {
+        return Err(terminal.on_lost_server());
+    }
     for pane in listing.panes.iter().filter(|pane| pane.name == name) {
         // A pane outlasts its program's exit by a moment.
         let is_ours = meta
@@ -182,6 +189,6 @@ fn populate(
         cwd: launch.cwd.to_str().map(Into::into),
     })?;
     let connected = Pane::connect(context.terminal(name.as_str())?)?;
-    gate.release(&launch, Instant::now() + SHELL_TIMEOUT)?;
+    gate.release(&launch, Instant::now() + sys::within(SHELL_TIMEOUT))?;
     Ok((connected, gate))
 }

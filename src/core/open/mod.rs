@@ -65,6 +65,9 @@ pub fn open_terminal(layer: &Context, blueprint: Blueprint) -> Result<(Pane, Obs
         blueprint.size,
     )?;
     let observed = ready::await_start(&mut pane, &gate)?;
+    if let Some(limits) = gate.lowered_limits() {
+        pane.warn(format!("these limits are lower than yours, because the tmux server was started under them: {limits}"));
+    }
     Ok((pane, observed))
 }
 

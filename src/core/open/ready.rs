@@ -8,6 +8,7 @@ use crate::journal::{Activity, Mode};
 use crate::model::Result;
 use crate::shell::Gate;
 use crate::status::{Observation, PaneStatus, SETTLE};
+use crate::sys;
 
 /// How long an agent may take to show its first screen, and the silence after which an unfamiliar
 /// one is taken to be that screen.
@@ -27,7 +28,7 @@ pub fn await_agent(pane: &mut Pane, deadline: Instant) -> Result<Observation> {
             .agent_is(Activity::Idle)
             .then(|| box_since.unwrap_or_else(Instant::now));
         let is_settled = box_since.is_none_or(|since| since.elapsed() >= AGENT_SETTLE);
-        let is_stuck = pane.quiet() >= AGENT_SILENCE && !pane.probe(false).job.working;
+        let is_stuck = pane.quiet() >= AGENT_SILENCE && !pane.probe().job.working;
         Ok(
             match (observed.known_agent().is_some() && is_settled) || is_stuck || !pane.is_alive() {
                 true => Check::Holds(observed),
@@ -41,7 +42,7 @@ pub fn await_agent(pane: &mut Pane, deadline: Instant) -> Result<Observation> {
 /// Waits for a shell's first prompt, or for a program to get going.
 pub fn await_start(pane: &mut Pane, gate: &Gate) -> Result<Observation> {
     let (began, mode) = (Instant::now(), pane.require_recording()?.terminal.meta.mode);
-    let ready = follow(pane, began + SHELL_TIMEOUT, |pane| {
+    let ready = follow(pane, began + sys::within(SHELL_TIMEOUT), |pane| {
         let has_begun = gate.is_passed() && began.elapsed() >= SETTLE;
         let mut observed = pane.observe()?;
         if observed.unhooked.is_some() && Keyboard::repair_hooks(pane)? {
@@ -50,7 +51,7 @@ pub fn await_start(pane: &mut Pane, gate: &Gate) -> Result<Observation> {
         let is_ready = match (observed.status, mode) {
             (PaneStatus::Dead, _) | (PaneStatus::Idle, Mode::Hooks) => true,
             (PaneStatus::Running, _) if pane.is_program() => {
-                let is_calm = || pane.quiet() >= SETTLE && !pane.probe(false).job.working;
+                let is_calm = || pane.quiet() >= SETTLE && !pane.probe().job.working;
                 has_begun && (began.elapsed() >= PROGRAM_TIMEOUT || is_calm())
             }
             (status, _) => has_begun && status != PaneStatus::Running,

@@ -1,40 +1,42 @@
 //! Gathering the evidence that [`decide`] asks for.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Backing, Pane, capture_lines};
-use crate::core::{Recording, secret_pattern};
+use crate::core::{Recording, pause, secret_pattern};
+use crate::journal::Mode;
 use crate::model::Result;
-use crate::shell;
-use crate::shell::Dialect;
+use crate::shell::Phase;
 use crate::status::{
     Evidence, JobEvidence, MarkEvidence, Missing, Observation, PaneStatus, Prompt, SETTLE,
-    ShellProcess, WORDING_SETTLE, classify, decide,
+    WORDING_SETTLE, classify, decide,
 };
 use crate::sys;
-use crate::sys::{Process, Reading};
 use crate::tmux;
 use crate::tmux::Capture;
 
 /// Enough raw bytes to hold the last line, through a line editor's redrawing of it.
 const LINE_WINDOW: u64 = 8 << 10;
+/// How long an observation waits for a prompt that is due. A slower one counts as running.
+const PROMPT_GRACE: Duration = Duration::from_millis(250);
 
 impl Pane {
     /// What the pane is doing.
     pub fn observe(&mut self) -> Result<Observation> {
-        let evidence = self.basic_evidence()?;
-        self.complete(evidence)
+        self.complete(self.basic_evidence()?, Self::basic_evidence)
     }
 
     /// The same, for a caller who needs to know only whether a shell is at its prompt. Any job
     /// counts as running, so it is not probed.
     pub fn observe_shell(&mut self) -> Result<Observation> {
-        let evidence = Evidence {
-            agent: Some(None),
-            quiet: Duration::ZERO,
-            ..self.basic_evidence()?
+        let basic = |pane: &Self| {
+            Ok(Evidence {
+                agent: Some(None),
+                quiet: Duration::ZERO,
+                ..pane.basic_evidence()?
+            })
         };
-        self.complete(evidence)
+        self.complete(basic(self)?, basic)
     }
 
     pub fn is_idle(&mut self) -> Result<bool> {
@@ -48,10 +50,24 @@ impl Pane {
         Ok((classify(&job, secret_pattern()), job))
     }
 
-    fn complete(&mut self, mut evidence: Evidence) -> Result<Observation> {
+    /// Gathers whatever the verdict needs. `afresh` starts again after a wait for the prompt.
+    fn complete(
+        &mut self,
+        mut evidence: Evidence,
+        afresh: fn(&Self) -> Result<Evidence>,
+    ) -> Result<Observation> {
+        let began = Instant::now();
         loop {
             match decide(&evidence) {
                 Ok(observed) => return Ok(self.traced(&evidence, observed)),
+                Err(Missing::Prompt) if self.quiet().max(began.elapsed()) < PROMPT_GRACE => {
+                    pause(
+                        self,
+                        Instant::now() + Duration::from_micros(500).max(began.elapsed() / 4),
+                    )?;
+                    self.has_unseen_changes = true;
+                    evidence = afresh(self)?;
+                }
                 Err(missing) => self.gather(missing, &mut evidence)?,
             }
         }
@@ -75,9 +91,13 @@ impl Pane {
     fn basic_evidence(&self) -> Result<Evidence> {
         let marks = |recording: &Recording| -> Result<MarkEvidence> {
             let progress = recording.progress();
+            let (meta, is_prompting) = (&recording.terminal.meta, progress.phase == Phase::Prompt);
             Ok(MarkEvidence {
+                has_own_hooks: meta.token.is_some() && meta.mode == Mode::Hooks,
+                has_new_output: recording.position() > progress.phase_at,
+                has_new_line: is_prompting && recording.has_new_line(progress.phase_at)?,
                 is_program: self.is_program(),
-                mode: recording.terminal.meta.mode,
+                mode: meta.mode,
                 phase: progress.phase,
                 shell: progress.shell,
                 has_open_command: recording.running()?.is_some(),
@@ -101,61 +121,31 @@ impl Pane {
 
     fn gather(&mut self, missing: Missing, evidence: &mut Evidence) -> Result<()> {
         match missing {
-            Missing::Shell => evidence.shell = Some(self.shell_process()?),
-            Missing::Agent => evidence.agent = Some(self.agent_evidence()?),
-            Missing::Job => {
-                let is_shell = evidence.marks.is_none() && matches!(evidence.shell, Some(Some(_)));
-                evidence.job = Some(self.probe(is_shell));
+            Missing::Shell => {
+                let shell = self.shell();
+                evidence.is_shell_hidden = shell.is_none();
+                evidence.shell = Some(shell.and_then(|shell| self.describe(&shell)));
             }
+            Missing::Prompt => evidence.has_awaited_prompt = true,
+            Missing::Agent => evidence.agent = Some(self.agent_evidence()?),
+            Missing::Job => evidence.job = Some(self.probe()),
             Missing::Line => {
                 self.read_line(evidence.job.get_or_insert_default())?;
                 evidence.has_line = true;
             }
-            Missing::CaughtUp => {
-                evidence.caught_up = Some(
-                    self.recorded()
-                        .is_none_or(|recorded| recorded.is_caught_up()),
-                )
-            }
+            Missing::CaughtUp => evidence.caught_up = Some(self.is_caught_up()),
         }
         Ok(())
     }
 
-    /// A terminal's own shell, or the interactive shell in the foreground of a foreign pane.
-    pub(in crate::core) fn shell(&self) -> Option<Process> {
-        let Some(recording) = self.recording() else {
-            let front = sys::process(self.leader()?.foreground);
-            return front.filter(|front| Dialect::of_interactive(front).is_some());
-        };
-        if let Some(shell) = recording.progress().shell {
-            return sys::process(shell.pid);
-        }
-        let leader = self.leader()?;
-        if !shell::host::is_host(&leader) {
-            return Some(leader);
-        }
-        sys::session(leader.pid)
-            .into_iter()
-            .find(|process| process.parent == leader.pid)
+    /// Whether tmux and the recorder have passed on all that they were given.
+    pub(in crate::core) fn is_caught_up(&self) -> bool {
+        self.recorded()
+            .is_none_or(|recorded| recorded.is_caught_up())
     }
 
-    pub fn shell_process(&self) -> Result<Option<ShellProcess>> {
-        let Some(shell) = self.shell().filter(Process::is_in_foreground) else {
-            return Ok(None);
-        };
-        let progress = self.recording().map(Recording::progress);
-        let marked = progress.and_then(|progress| progress.shell);
-        let new_line =
-            |recording: &Recording| recording.has_new_line(recording.progress().phase_at);
-        Ok(Some(ShellProcess {
-            dialect: Dialect::of_interactive(&shell),
-            is_replaced: marked.is_some_and(|was| was.is_replaced_by(&shell)),
-            has_new_line: self.recording().map(new_line).transpose()?.unwrap_or(false),
-        }))
-    }
-
-    /// What the kernel says of the foreground job. `is_shell` says that a shell leads that job.
-    pub fn probe(&self, is_shell: bool) -> JobEvidence {
+    /// What the kernel says of the foreground job.
+    pub fn probe(&self) -> JobEvidence {
         let mut job = JobEvidence {
             quiet: self.quiet_for_verdict(),
             full_screen: self.is_full_screen(),
@@ -166,20 +156,14 @@ impl Pane {
         };
         if let Some((tty, leader)) = self.tty().zip(self.leader()) {
             (job.mode, job.unread_input) = (tty.line_mode(), tty.has_unread_input());
-            // Most panes hold a shell in its line editor, which spares a search of all processes.
-            match (is_shell && job.is_raw()).then(|| sys::reading_of(&tty, leader.foreground)) {
-                Some(
-                    reading @ (Reading::Multiplexed | Reading::Blocked | Reading::BlockedForByte),
-                ) => job.job.reading = reading,
-                _ => job.job = sys::foreground(&tty, &leader),
-            }
+            job.job = sys::foreground(&tty, &leader);
         }
         job
     }
 
     /// The same, with the last line of the screen.
     pub fn probe_with_line(&mut self) -> Result<JobEvidence> {
-        let mut job = self.probe(false);
+        let mut job = self.probe();
         self.read_line(&mut job)?;
         Ok(job)
     }
@@ -193,9 +177,7 @@ impl Pane {
                 (text, mid_line)
             }
             // The latest text was not recorded.
-            Some(recording)
-                if recording.progress().gap == Some(recording.position()) && self.is_alive() =>
-            {
+            Some(recording) if recording.ends_in_gap()? && self.is_alive() => {
                 let mid_line =
                     tmux::unless_gone(self.context.endpoint.tmux.is_mid_line(&self.id()?))?;
                 (
@@ -235,7 +217,9 @@ pub fn observe_all(panes: &mut [Pane]) -> Result<Vec<Observation>> {
         while let Err(missing) = decide(&evidence) {
             let has_agent =
                 || pane.agent_process().is_some() || pane.report_journal().dir().exists();
-            if pane.needs_capture()
+            if missing == Missing::Prompt {
+                break;
+            } else if pane.needs_capture()
                 && (missing == Missing::Line || (missing == Missing::Agent && has_agent()))
             {
                 captures.extend(
@@ -262,7 +246,7 @@ pub fn observe_all(panes: &mut [Pane]) -> Result<Vec<Observation>> {
     panes
         .iter_mut()
         .zip(gathered)
-        .map(|(pane, evidence)| pane.complete(evidence))
+        .map(|(pane, evidence)| pane.complete(evidence, Pane::basic_evidence))
         .collect()
 }
 

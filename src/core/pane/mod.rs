@@ -2,10 +2,12 @@
 //! gets its name or its id.
 
 mod agent;
+mod asked;
 mod evidence;
 mod polled;
 mod recorded;
 mod screen_diff;
+mod shell;
 
 pub use agent::{foreground_programs, program_of};
 pub use evidence::observe_all;
@@ -41,6 +43,8 @@ pub struct Pane {
     pub warnings: Vec<Hint>,
     label: String,
     backing: Backing,
+    /// An observation has taken in changes, so checks that came before it have to be repeated.
+    has_unseen_changes: bool,
 }
 
 enum Backing {
@@ -68,6 +72,7 @@ impl Pane {
             label: terminal.label().into(),
             backing: Backing::Recorded(Recorded::open(terminal, connects, &mut warnings)?.into()),
             warnings,
+            has_unseen_changes: false,
         })
     }
 
@@ -76,6 +81,7 @@ impl Pane {
         Self {
             context: context.clone(),
             warnings: Vec::new(),
+            has_unseen_changes: false,
             label: context.label(&info.pane),
             backing: Backing::Polled(Polled::new(snapshot, info).into()),
         }
@@ -199,7 +205,30 @@ impl Pane {
             }
             _ => return Ok(None),
         };
-        Ok(tmux::unless_gone(tmux.capture(&id, form).map(Some))?)
+        let captured = tmux::unless_gone(tmux.capture(&id, form).map(Some))?;
+        let is_own = self.is_own_pane(captured.as_ref().and_then(|(pid, _)| *pid))?;
+        Ok(captured.filter(|_| is_own).map(|(_, screen)| screen))
+    }
+
+    /// Whether the pane that tmux knows by our id, and whose first process has this pid, is this one.
+    /// If not, this one has gone, or its server has lost its socket to another.
+    fn is_own_pane(&self, pid: Option<i32>) -> Result<bool> {
+        let own = match &self.backing {
+            Backing::Recorded(recorded) => recorded
+                .recording
+                .terminal
+                .meta
+                .leader
+                .map(|leader| leader.pid),
+            Backing::Polled(polled) => Some(polled.info.pid),
+        };
+        match self.terminal() {
+            _ if own.is_none_or(|own| Some(own) == pid) => Ok(pid.is_some()),
+            Some(terminal) if terminal.meta.live_leader().is_some() => {
+                Err(terminal.on_lost_server())
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Where a coding agent's hooks leave their report for this pane.
@@ -280,6 +309,7 @@ impl Pane {
 
     /// Records that the caller is getting this result, so that no later wait returns it again.
     pub fn mark_reported(&mut self, span: &CommandSpan) {
+        self.forget_question();
         let index = self.terminal().map(|terminal| terminal.journal.index());
         if let Some(Err(error)) = index
             .zip(span.id)
@@ -347,6 +377,9 @@ impl Pane {
             Backing::Recorded(_) => {}
             Backing::Polled(polled) => polled.expect_change(),
         }
+        if self.recorded().is_some() && self.capture(Capture::PlainScreen)?.is_none() {
+            return Err(self.dead());
+        }
         Ok(self.context.endpoint.tmux.type_bytes(&self.id()?, bytes)?)
     }
 
@@ -371,6 +404,7 @@ impl Followed for Pane {
 
     fn next_poll(&self) -> Option<Instant> {
         let interval = match &self.backing {
+            _ if self.has_unseen_changes => Duration::ZERO,
             Backing::Recorded(recorded) => recorded.poll_interval()?,
             Backing::Polled(polled) => polled.poll_interval(),
         };
@@ -378,6 +412,7 @@ impl Followed for Pane {
     }
 
     fn catch_up(&mut self, woken: &[bool]) -> Result<()> {
+        self.has_unseen_changes = false;
         if let (Backing::Recorded(recorded), [true]) = (&mut self.backing, woken) {
             recorded.take_wake_ups(&mut self.warnings)?;
         }

@@ -9,9 +9,10 @@ use anyhow::Context as _;
 
 use super::Pane;
 use crate::core::{Check, Recording, Terminal, follow};
+use crate::journal::Mode;
 use crate::model::{CursorKeys, Error, ErrorKind, Hint, Result};
 use crate::recorder;
-use crate::recorder::{Checkpoint, Continuity, Link};
+use crate::recorder::{Checkpoint, Continuity, Link, RecorderState};
 use crate::sys;
 use crate::sys::Process;
 use crate::tmux;
@@ -37,7 +38,11 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub fn open(terminal: Terminal, connects: bool, warnings: &mut Vec<Hint>) -> Result<Self> {
+    pub fn open(mut terminal: Terminal, connects: bool, warnings: &mut Vec<Hint>) -> Result<Self> {
+        terminal.journal.pin();
+        if connects && terminal.meta.mode != Mode::Unknown && !terminal.is_current() {
+            return Err(terminal.dead());
+        }
         // The link comes first, so that nothing can happen unannounced after the files are read.
         let link = connects.then(|| terminal.connect()).transpose()?.flatten();
         let has_token = terminal.meta.token.is_some();
@@ -46,7 +51,11 @@ impl Recorded {
             .flatten();
         let state = checkpoint.as_ref().and_then(Checkpoint::read);
         let mut recorded = Self {
-            link: link.filter(|_| state.as_ref().is_none_or(|state| state.is_compatible())),
+            link: link.filter(|_| {
+                state
+                    .as_ref()
+                    .is_none_or(|state| terminal.is_served_by(state))
+            }),
             checkpoint,
             alive: has_token || terminal.tmux_pane()?.is_some(),
             recording: Recording::open(terminal, state.map(|state| state.progress))?,
@@ -68,15 +77,19 @@ impl Recorded {
     /// The recorder has gone: either the pane went with it, or it needs another.
     fn reattach(&mut self, warnings: &mut Vec<Hint>) -> Result<()> {
         let terminal = &self.recording.terminal;
-        self.link = match self.leader() {
-            Some(_) => terminal.attach_recorder(Continuity::Broken)?,
-            None => None,
+        self.link = match self
+            .leader()
+            .map(|_| terminal.attach_recorder(Continuity::Broken))
+        {
+            // A recorder that cannot be reached still writes the journal, which can be polled.
+            Some(Err(error)) if error.kind == ErrorKind::Unreachable && self.has_recorder() => None,
+            attached => attached.transpose()?.flatten(),
         };
-        self.alive = self.link.is_some();
+        self.alive = self.link.is_some() || self.has_recorder();
         let warning = Hint::from(
             "the terminal's recorder had stopped and is running again; output from meanwhile may be missing",
         );
-        if self.alive && !warnings.contains(&warning) {
+        if self.link.is_some() && !warnings.contains(&warning) {
             warnings.push(warning);
         }
         self.checkpoint = Checkpoint::open(&terminal.journal);
@@ -155,7 +168,7 @@ impl Recorded {
         let message = format!(
             "the recorder did not confirm the input, which may or may not have arrived: {error}"
         );
-        Error::new(ErrorKind::Internal, message).with_hint(terminal.hint("peek"))
+        Error::new(ErrorKind::Unreachable, message).with_hint(terminal.hint("peek"))
     }
 
     /// Whether the log holds all that the terminal had printed when its job was last probed.
@@ -174,11 +187,14 @@ impl Recorded {
             .as_ref()
             .and_then(Checkpoint::read)
             .map(|state| state.pid);
-        let is_carrying = |pid| sys::process(pid).is_some_and(|process| process.runnable);
+        let carriers = || server.into_iter().chain(recorder).filter_map(sys::process);
+        if carriers().any(|carrier| carrier.stopped) {
+            return false;
+        }
         let (began, mut is_first) = (Instant::now(), true);
         let caught_up = follow(&mut &self.recording.terminal.context, began + most, |_| {
-            let in_transit = std::mem::take(&mut is_first)
-                || server.into_iter().chain(recorder).any(is_carrying);
+            let in_transit =
+                std::mem::take(&mut is_first) || carriers().any(|carrier| carrier.runnable);
             Ok(match self.recording.is_behind() {
                 true => Check::Holds(false),
                 false if in_transit => Check::again_in(least),
@@ -207,6 +223,15 @@ impl Pane {
 }
 
 impl Terminal {
+    /// Whether this build can talk to a recorder, and the log has all that the recorder wrote.
+    fn is_served_by(&self, state: &RecorderState) -> bool {
+        state.is_compatible()
+            && self
+                .journal
+                .raw_stat()
+                .is_some_and(|(_, len)| len >= state.progress.scanned)
+    }
+
     /// Starts a recorder, unless another caller just has. `None` if the pane has gone.
     pub(in crate::core) fn attach_recorder(&self, continuity: Continuity) -> Result<Option<Link>> {
         let (Some(token), Some(leader)) = (&self.meta.token, self.meta.leader) else {
@@ -219,7 +244,7 @@ impl Terminal {
         let state = Checkpoint::open(&self.journal).and_then(|checkpoint| checkpoint.read());
         if let Some(link) = self
             .connect()?
-            .filter(|_| state.is_none_or(|s| s.is_compatible()))
+            .filter(|_| state.is_none_or(|state| self.is_served_by(&state)))
         {
             return Ok(Some(link));
         }
@@ -228,7 +253,10 @@ impl Terminal {
             .iter()
             .find(|pane| pane.pid == leader.pid && !pane.dead)
         else {
-            return Ok(None);
+            return self
+                .meta
+                .live_leader()
+                .map_or(Ok(None), |_| Err(self.on_lost_server()));
         };
         let socket = endpoint.runtime.socket(token)?;
         endpoint.runtime.forget(token);
@@ -238,7 +266,9 @@ impl Terminal {
         let lives = || sys::process(leader.pid).is_some();
         match Link::connect_soon(&socket, lives) {
             Err(_) if !lives() => Ok(None),
-            link => Ok(Some(link.context("cannot start the terminal's recorder")?)),
+            link => link.map(Some).map_err(|error| {
+                self.unreachable(format!("its recorder does not answer: {error}"))
+            }),
         }
     }
 }

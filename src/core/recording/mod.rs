@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 use crate::core::Terminal;
 use crate::journal::{IndexTail, Kind, Raw};
 use crate::model::Result;
-use crate::shell::{Execution, Notice, Progress, Tracker};
+use crate::shell::{Execution, Notice, Progress, Receipt, Tracker};
 
 /// How far back the marks of a terminal without a recorder are looked for, with no command pending.
 const UNRECORDED_WINDOW: u64 = 64 << 10;
@@ -81,10 +81,17 @@ impl Recording {
     }
 
     fn scan(&mut self) -> Result<()> {
-        let len;
+        let mut len;
         (len, self.printed_at) = self.raw.extent();
-        // Nothing after the exit matters, and the file may have been cut short.
-        if len < self.tracker.position() || self.tracker.progress.exit.is_some() {
+        if len <= self.position() && self.raw.follow_replacement()? {
+            (len, self.printed_at) = self.raw.extent();
+        }
+        // Nothing after the exit matters. A log that was cut short goes on at the same offset if
+        // it has a recorder, and otherwise at its new end.
+        let has_exited = self.tracker.progress.exit.is_some();
+        if (len > self.position() && has_exited)
+            || (len < self.position() && self.terminal.meta.token.is_none())
+        {
             self.tracker.seek(len);
         }
         let time = jiff::Timestamp::try_from(self.printed_at)
@@ -123,7 +130,34 @@ impl Recording {
 
     /// Whether the log has grown since the last refresh.
     pub(super) fn is_behind(&self) -> bool {
-        self.raw.len() != self.position()
+        self.raw.len() > self.position()
+    }
+
+    /// Whether nothing but marks has been recorded since the last gap.
+    pub(super) fn ends_in_gap(&self) -> Result<bool> {
+        let since = self
+            .progress()
+            .gap
+            .filter(|gap| self.position().saturating_sub(*gap) < 256);
+        let text = |gap| {
+            self.render(gap..self.position(), String::new())
+                .map(|text| text.finish())
+        };
+        Ok(since
+            .map(text)
+            .transpose()?
+            .is_some_and(|text| text.trim().is_empty()))
+    }
+
+    /// An id that no command has had, even if the index has lost its last lines.
+    pub(super) fn next_id(&self) -> u64 {
+        let unrecorded = self
+            .progress()
+            .gap
+            .map(|_| Receipt::read(&self.terminal.journal).id);
+        self.index
+            .next_id()
+            .max(self.progress().highest_id().max(unrecorded.unwrap_or(0)) + 1)
     }
 
     /// Whether a line has ended since `offset`.

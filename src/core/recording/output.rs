@@ -2,8 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{CommandSpan, Recording};
-use crate::model::{Hint, Result, Size};
+use super::{CommandSpan, NO_CODE, Recording};
+use crate::model::{Error, ErrorKind, Hint, Result, Size};
 use crate::text::{Cut, Excerpt, Limits, Renderer, Sink};
 
 /// The raw bytes behind `peek`.
@@ -133,6 +133,7 @@ impl Recording {
 
     /// The output of a command, up to now if it has not ended.
     pub fn show_command(&self, span: &CommandSpan, limits: Limits) -> Result<Output> {
+        self.require_intact(span)?;
         let output = self.show(span.output(self.position()), span.size, limits)?;
         Ok(output.with_get_full(self.log_of(span)))
     }
@@ -149,16 +150,70 @@ impl Recording {
             .end
             .saturating_sub(renderer.unfinished())
             .max(range.start);
-        let gap = self
-            .progress()
-            .gap
-            .filter(|gap| range.start < *gap && *gap <= end);
         Output {
             cut: cut(renderer.finish()).finish(),
             get_full: self.log_since(range.start),
             cursor: Some(self.terminal.cursor(end)),
-            warning: gap.map(|_| "some of this output may be missing: for a while the terminal could not be recorded".into()),
+            warning: self
+                .doubt_about(range.start..end)
+                .map(|why| format!("some of this output may be missing: {why}").into()),
         }
+    }
+
+    /// Why a part of the log may not be all that the terminal printed then.
+    fn doubt_about(&self, range: Range<u64>) -> Option<&'static str> {
+        let progress = self.progress();
+        let is_lost = progress
+            .lost
+            .as_ref()
+            .is_some_and(|lost| range.start <= lost.end && lost.start <= range.end);
+        if is_lost || range.end > self.raw.len() {
+            Some("the journal was cut short or deleted")
+        } else if progress
+            .gap
+            .is_some_and(|gap| range.start < gap && gap <= range.end)
+        {
+            Some("for a while the terminal could not be recorded")
+        } else {
+            let late = progress
+                .late
+                .filter(|late| range.start <= *late && *late <= range.end);
+            late.map(|_| "a process that the command left behind was still printing; peek shows the rest")
+        }
+    }
+
+    /// Fails if the log no longer has a command's start mark where the index says that it is. The
+    /// text there would then be some other output.
+    pub fn require_intact(&self, span: &CommandSpan) -> Result<()> {
+        const BELL: u8 = 7;
+        let Some(command) = span
+            .id
+            .map(|id| self.terminal.journal.index().command(id))
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(());
+        };
+        let has_mark = command.start.marked
+            && command
+                .end
+                .is_some_and(|end| end.exit_code != Some(NO_CODE));
+        if !has_mark
+            || self
+                .raw
+                .find(BELL, span.output_at.saturating_sub(1)..span.output_at)?
+                .is_some()
+        {
+            return Ok(());
+        }
+        let (id, code) = (
+            command.start.cmd_id,
+            span.end.map_or(NO_CODE, |end| end.code),
+        );
+        let message = format!(
+            "command {id} exited with {code}, but its output is gone: the journal was cut short or overwritten"
+        );
+        Err(Error::new(ErrorKind::Stale, message).with_hint(self.terminal.hint("log")))
     }
 
     /// The cursor for everything that has been printed so far.

@@ -9,6 +9,11 @@ use crate::model::Result;
 use crate::shell::Tracker;
 use crate::text::{Echo, Matcher};
 
+/// The earlier bytes that give the screen on which a search starts. A full-screen program may have
+/// drawn its labels long ago.
+const SCREEN_WINDOW: u64 = 16 << 10;
+const FULL_SCREEN_WINDOW: u64 = 4 << 20;
+
 /// A line that matched.
 pub struct Found {
     /// The line, after the two before it.
@@ -24,11 +29,29 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(recording: &Recording, pattern: Regex, from: u64, echo: Echo) -> Self {
-        Self {
-            matcher: Matcher::new(pattern, recording.terminal.meta.size, echo),
+    pub fn new(recording: &Recording, pattern: Regex, from: u64, echo: Echo) -> Result<Self> {
+        let progress = recording.progress();
+        let mut starts = progress.latest.into_iter().chain(progress.typed);
+        let is_fresh = !echo.is_empty() || starts.any(|command| command.output_at == from);
+        let earlier = match progress.modes.full_screen.filter(|since| *since < from) {
+            Some(since) => since.max(from.saturating_sub(FULL_SCREEN_WINDOW)),
+            None if is_fresh => from,
+            None => from.saturating_sub(SCREEN_WINDOW),
+        };
+        let mut matcher = Matcher::new(pattern, recording.terminal.meta.size, echo);
+        recording
+            .raw
+            .read_all(earlier..from, |bytes| matcher.feed_earlier(bytes))?;
+        Ok(Self {
+            matcher,
             position: from,
-        }
+        })
+    }
+
+    /// Goes on from `offset` with a blank screen, so that no line is found twice.
+    pub fn restart_at(&mut self, offset: u64) {
+        self.matcher.clear();
+        self.position = offset;
     }
 
     /// The offset from which another search would miss nothing.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Recording;
 use crate::journal::{Command, Event, Journal, Kind};
 use crate::model::{Error, Result, Size};
-use crate::shell::{Ending, Execution, Notice, Tracker};
+use crate::shell::{Ending, Execution, Notice, Receipt, Resume, Tracker};
 use crate::status::ends_like_a_shell_prompt;
 use crate::sys::Lock;
 
@@ -178,7 +178,9 @@ impl Recording {
             let span = self.span(command)?;
             let is_on_its_way = || {
                 let holder = || Lock::holder(&self.terminal.journal.file(Journal::WRITE_LOCK));
-                command.start.age() < super::ABANDONED_AFTER || holder().is_some()
+                command.start.age() < super::ABANDONED_AFTER
+                    || holder().is_some()
+                    || self.is_beyond_recall(command)
             };
             if span.end.is_none() && (span.started || is_on_its_way()) {
                 return Ok(Some(command.clone()));
@@ -187,10 +189,67 @@ impl Recording {
         Ok(None)
     }
 
+    /// Whether a shell has a command that has not marked its start, and may yet run it.
+    pub(in crate::core) fn is_beyond_recall(&self, command: &Command) -> bool {
+        self.progress().phase_at <= command.start.offset
+            && Receipt::read(&self.terminal.journal).id == command.id()
+    }
+
+    /// The latest command, if a human typed it and it had started by `offset`.
+    pub(in crate::core) fn typed_command_at(&self, offset: u64) -> Result<Option<CommandSpan>> {
+        let is_it = |latest: &Execution| {
+            latest.id == 0
+                && latest.output_at <= offset
+                && latest.end.is_none_or(|end| end.at >= offset)
+        };
+        self.progress()
+            .latest
+            .filter(is_it)
+            .map_or(Ok(None), |latest| self.typed_span(latest))
+    }
+
+    /// The subject, ended where the prompt starts at which a shell without hooks is waiting.
+    pub(in crate::core) fn unmarked_end(
+        &self,
+        subject: &Subject,
+        resume: Resume,
+    ) -> Result<Option<CommandSpan>> {
+        let open = match (subject, resume) {
+            (_, Resume::Nothing) => None,
+            (Subject::Command(command), _) => Some(self.span(command)?),
+            (Subject::Next, _) => self.typed_command_at(self.position())?,
+        };
+        let Some(span) = open.filter(|span| span.started && span.end.is_none()) else {
+            return Ok(None);
+        };
+        let (mut at, mut prompt_at) = (
+            self.position().saturating_sub(4096).max(span.output_at),
+            span.output_at,
+        );
+        while let Some(newline) = self.raw.find(b'\n', at..self.position())? {
+            (at, prompt_at) = (newline + 1, newline + 1);
+        }
+        let code = if matches!(resume, Resume::Succeeded) {
+            0
+        } else {
+            NO_CODE
+        };
+        let end = CommandEnd {
+            code,
+            at: prompt_at,
+            duration_ms: None,
+        };
+        Ok(Some(CommandSpan {
+            end: Some(end),
+            ..span
+        }))
+    }
+
     /// What to wait for if the caller means the command at hand.
     pub fn subject(&self) -> Result<Subject> {
         Ok(self
             .running()?
+            .filter(|command| !command.reported)
             .map_or(Subject::Next, |command| Subject::Command(command.into())))
     }
 
@@ -228,11 +287,12 @@ impl Recording {
     }
 
     fn ended_span(&self, execution: Execution) -> Result<Option<CommandSpan>> {
-        if execution.id == 0 {
-            return self.typed_span(execution);
+        let command =
+            (execution.id > 0).then(|| self.terminal.journal.index().command(execution.id));
+        match command.transpose()?.flatten() {
+            Some(command) => self.span(&command).map(Some),
+            None => self.typed_span(execution),
         }
-        let command = self.command(&execution.id.to_string())?;
-        self.span(&command).map(Some)
     }
 
     /// `None` if nothing but Enter was typed.

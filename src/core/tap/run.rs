@@ -6,7 +6,9 @@ use super::{ExchangeStage, Tap};
 use crate::core::{Check, CommandSpan, Keyboard, NO_CODE, Outcome, Output, Pane, follow};
 use crate::model::{Error, Result, Text};
 use crate::shell::Dialect;
+use crate::shell::nested;
 use crate::status::{Observation, PaneStatus, SETTLE, WORDING_SETTLE};
+use crate::sys;
 use crate::sys::Lock;
 use crate::text::Limits;
 
@@ -32,7 +34,7 @@ pub fn run_in_foreign_pane(
         )));
     }
     if pane
-        .shell_process()?
+        .shell_process()
         .is_some_and(|shell| shell.dialect == Some(Dialect::Fish))
     {
         let adopt = pane
@@ -62,11 +64,16 @@ pub fn run_in_foreign_pane(
     };
     if follow(
         &mut tap,
-        Instant::now() + ANSWER_TIMEOUT,
+        Instant::now() + sys::within(ANSWER_TIMEOUT),
         has_left(ExchangeStage::Asked),
     )?
     .is_none()
     {
+        // Without any echo, the first line is held up on its way, and the shell will get it later.
+        tap.pane.refresh()?;
+        if tap.pane.probe_with_line()?.line == prompt.trim() {
+            tap.pane.write(&keyboard, nested::RELEASE)?;
+        }
         return Err(tap
             .pane
             .busy("it did not answer as a POSIX shell, so the command was not run"));
@@ -76,7 +83,7 @@ pub fn run_in_foreign_pane(
     // Until the shell has read the whole command, it is our own loop that waits for input.
     follow(
         &mut tap,
-        began + ANSWER_TIMEOUT,
+        began + sys::within(ANSWER_TIMEOUT),
         has_left(ExchangeStage::Ready),
     )?;
     drop(keyboard);
@@ -128,8 +135,7 @@ pub fn await_prompt(pane: &mut Pane) -> Result<bool> {
         pane.require_alive()?;
         let status = pane.observe()?.status;
         let may_prompt = |pane: &Pane| {
-            status == PaneStatus::Running
-                && (pane.shell().is_some() || pane.probe(false).is_relayed())
+            status == PaneStatus::Running && (pane.shell().is_some() || pane.probe().is_relayed())
         };
         Ok(match status {
             PaneStatus::Idle => Check::Holds(true),

@@ -8,14 +8,18 @@ mod lines;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
+use rustix::fs::OFlags;
 
 use self::lines::{Backward, forward};
-use super::{Event, Kind, open_if_present};
-use crate::sys::private_file;
+use super::{Event, Journal, Kind};
+use crate::sys::Lock;
 
+const FILE: &str = "index.jsonl";
+/// A writer holds the lock for microseconds.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below this many bytes, reading on is quicker than bisecting further.
 const BISECTION_FLOOR: u64 = 4096;
 
@@ -86,16 +90,20 @@ impl IndexTail {
 /// The index of one terminal. A missing file reads as empty.
 #[derive(Clone, Debug)]
 pub struct Index {
-    path: PathBuf,
+    journal: Journal,
 }
 
 impl Index {
-    pub(super) fn at(path: PathBuf) -> Self {
-        Self { path }
+    pub(super) fn of(journal: Journal) -> Self {
+        Self { journal }
+    }
+
+    pub fn path(&self) -> std::path::PathBuf {
+        self.journal.file(FILE)
     }
 
     pub fn len(&self) -> u64 {
-        self.path.metadata().map_or(0, |file| file.len())
+        self.journal.stat(FILE).map_or(0, |(_, len)| len)
     }
 
     pub fn append(&self, event: &Event) -> anyhow::Result<()> {
@@ -115,8 +123,8 @@ impl Index {
     /// Records that a pending command's result was handed over, unless that is on record.
     pub fn append_reported(&self, id: u64) -> anyhow::Result<()> {
         self.append_with(|_| {
-            let recent = self.tail()?;
-            let unclaimed = recent.pending().any(|c| c.id() == id && !c.reported);
+            let tail = self.tail()?;
+            let unclaimed = tail.pending().any(|c| c.id() == id && !c.reported);
             Ok(unclaimed.then(|| Event {
                 cmd_id: id,
                 ..Event::now(Kind::CmdReported)
@@ -130,8 +138,13 @@ impl Index {
         decide: impl FnOnce(u64) -> anyhow::Result<Option<Event>>,
     ) -> anyhow::Result<()> {
         let append = || -> anyhow::Result<()> {
-            let mut file = private_file().read(true).append(true).open(&self.path)?;
-            file.lock()?;
+            let mut file = self
+                .journal
+                .open(FILE, OFlags::RDWR | OFlags::APPEND | OFlags::CREATE)?;
+            anyhow::ensure!(
+                Lock::acquire(&file, LOCK_TIMEOUT, None)?,
+                "another process keeps it locked, and may be stopped"
+            );
             let len = file.metadata()?.len();
             let Some(event) = decide(len)? else {
                 return Ok(());
@@ -144,59 +157,59 @@ impl Index {
             line.push(b'\n');
             Ok(file.write_all(&line)?)
         };
-        append().with_context(|| format!("cannot write {}", self.path.display()))
+        append().with_context(|| format!("cannot write {}", self.path().display()))
     }
 
     fn read<T: Default>(
         &self,
         query: impl FnOnce(&File, u64) -> io::Result<T>,
     ) -> anyhow::Result<T> {
-        let Some(file) = open_if_present(&self.path)? else {
+        let Some(file) = self.journal.open_if_present(FILE)? else {
             return Ok(T::default());
         };
         let answer = file.metadata().and_then(|found| query(&file, found.len()));
-        answer.with_context(|| format!("cannot read {}", self.path.display()))
+        answer.with_context(|| format!("cannot read {}", self.path().display()))
     }
 
     pub fn tail(&self) -> anyhow::Result<IndexTail> {
         self.read(|file, len| {
-            let mut recent = IndexTail {
+            let mut tail = IndexTail {
                 len,
                 ..IndexTail::default()
             };
             let (mut lines, mut later, mut notes_seen) = (Backward::new(file, len), vec![], false);
             while let Some((end, event)) = lines.next_event()? {
                 match event.kind {
-                    Kind::Note if !notes_seen => recent.unseen.push(event.text),
+                    Kind::Note if !notes_seen => tail.unseen.push(event.text),
                     Kind::Sent => {
                         notes_seen = true;
                         lines.jump(event.skip_to);
-                        if recent.latest.is_none() {
-                            recent.sent.get_or_insert(event);
+                        if tail.latest.is_none() {
+                            tail.sent.get_or_insert(event);
                         }
                     }
                     Kind::CmdStart | Kind::CmdEnd | Kind::CmdReported => {
-                        recent.commands_end = recent.commands_end.max(end);
+                        tail.commands_end = tail.commands_end.max(end);
                         notes_seen |= event.kind == Kind::CmdEnd;
-                        if event.kind == Kind::CmdStart && recent.latest.is_none() {
-                            recent.latest = Some(Command::new(event, &later));
-                        } else if recent.latest.is_none() {
+                        if event.kind == Kind::CmdStart && tail.latest.is_none() {
+                            tail.latest = Some(Command::new(event, &later));
+                        } else if tail.latest.is_none() {
                             later.push(event);
                         }
                     }
                     _ => {}
                 }
-                if notes_seen && recent.latest.is_some() {
+                if notes_seen && tail.latest.is_some() {
                     break;
                 }
             }
-            recent.unseen.reverse();
+            tail.unseen.reverse();
             // The outer command can only have ended after the last one that ran inside it began.
-            if let Some(id @ 1..) = recent.latest.as_ref().and_then(|c| c.start.within) {
+            if let Some(id @ 1..) = tail.latest.as_ref().and_then(|c| c.start.within) {
                 let start = find_start(file, len, id)?;
-                recent.outer = start.map(|(_, start)| Command::new(start, &later));
+                tail.outer = start.map(|(_, start)| Command::new(start, &later));
             }
-            Ok(recent)
+            Ok(tail)
         })
     }
 

@@ -6,7 +6,7 @@ use crate::sys::private_file;
 
 fn scratch() -> (tempfile::TempDir, Index) {
     let dir = tempfile::tempdir().unwrap();
-    let index = Index::at(dir.path().join("index.jsonl"));
+    let index = Journal::at(dir.path().into()).index();
     (dir, index)
 }
 
@@ -18,7 +18,7 @@ fn about(kind: Kind, id: u64) -> Event {
 }
 
 fn write_raw(index: &Index, bytes: &[u8]) {
-    let mut file = private_file().append(true).open(&index.path).unwrap();
+    let mut file = private_file().append(true).open(index.path()).unwrap();
     file.write_all(bytes).unwrap();
 }
 

@@ -1,10 +1,11 @@
 # pairmux's hooks for fish 3 and 4. The file that holds them first sets __pm_token, __pm_seq,
-# __pm_file, __pm_history, __pm_resume and __pm_resume_id.
+# __pm_file, __pm_receipt, __pm_program, __pm_history, __pm_resume and __pm_resume_id.
 
 set -g __pm_id 0
 set -g __pm_begun 0
 set -g __pm_fresh n
 set -g __pm_draft
+set -g __pm_pipes 0
 set -q __pm_taken; or set -g __pm_taken 0
 
 # The command file calls this. A key that arrives twice must not run its command twice.
@@ -14,7 +15,40 @@ function __pm_take
         set -g __pm_id $argv[1]
         set -g __pm_shown $argv[2]
         set -g __pm_command $argv[3]
+        set -g __pm_newest "$argv[4]"
+        set -g __pm_kept
+        __pm_write_receipt $argv[1]
+        # Only a pipeline can set $pipestatus, so the last one is acted out again.
+        if set -q __pm_pipes[2]; and string match -q -- '*pipestatus*' $argv[3]
+            set -g __pm_command (string join '|' '__pm_return '$__pm_pipes)"; $argv[3]"
+        end
+        test -z "$argv[5]"; or set -g __pm_command $__pm_command\n__pm_keep
     end
+end
+
+function __pm_return
+    return $argv[1]
+end
+
+# Runs straight after the command, inside its `eval`, and keeps what that would overwrite.
+function __pm_keep
+    set -g __pm_kept $status $pipestatus
+    return $__pm_kept[1]
+end
+
+function __pm_write_receipt
+    test -w $__pm_receipt; and builtin printf '%-47s\n' "$argv" 2>/dev/null >>$__pm_receipt
+end
+
+# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+function __pm_left_nothing
+    test -n "$__pm_newest"; and read -l -d ' ' a b c d pid </proc/loadavg; or return 1
+    test $pid -ge $__pm_newest -a $pid -lt (math $__pm_newest + 50); or return 1
+    while test $pid -gt $__pm_newest
+        test -e /proc/$pid; and return 1
+        set pid (math $pid - 1)
+    end
+    return 0
 end
 
 function __pm_key
@@ -36,6 +70,7 @@ end
 function __pm_begin --on-event fish_preexec
     set -g __pm_seq (math $__pm_seq + 1)
     set -g __pm_begun $__pm_id
+    set -e __pm_prompting
     if test $__pm_id -ne 0
         builtin printf $__pm_erase'%s\n' $__pm_shown >/dev/tty
     end
@@ -44,6 +79,11 @@ end
 
 function __pm_end
     set -l code $status
+    set -g __pm_pipes $__pm_kept[2..]
+    if not __pm_left_nothing; and test -x $__pm_program
+        set -l printed ($__pm_program __drain $__pm_token $fish_pid "$__pm_newest")
+    end
+    __pm_write_receipt $__pm_id $code $__pm_seq
     builtin printf '\e]133;D;%s;pm=%s.%s.%s\a' $code $__pm_token $__pm_seq $__pm_id >/dev/tty
     set -g __pm_id 0
     set -g __pm_command
@@ -53,10 +93,12 @@ end
 # This also runs after `exit`, which is no end of ours: if our command did not get as far as
 # __pm_end, only a prompt shows that the shell lives on.
 function __pm_after --on-event fish_postexec
-    set -g __pm_status $status
+    set -l last $status $pipestatus
+    set -g __pm_status $last[1]
     # fish 3 takes the draft back only here, and fish 4 only at the prompt.
     set -q __pm_draft[1]; and commandline -r -- $__pm_draft
     if test $__pm_begun -eq 0
+        set -g __pm_pipes $last[2..]
         builtin printf '\e]133;D;%s;pm=%s.%s.0\a' $__pm_status $__pm_token $__pm_seq >/dev/tty
     end
 end
@@ -73,10 +115,18 @@ function __pm_prompt --on-event fish_prompt
     __pm_bind
     builtin printf '\e]133;A;pm=%s.%s.%s;ks%s\a' $__pm_token $__pm_seq $fish_pid "$__pm_fresh" >/dev/tty
     set -g __pm_fresh
+    set -g __pm_prompting
     if set -q __pm_draft[1]
         commandline -r -- $__pm_draft
         set -g __pm_draft
     end
+end
+
+# fish has no event for the start of its line editor, so the prompt's mark comes early. This takes
+# it back if a later hook, or the prompt itself, asks a question.
+function __pm_asks --on-event fish_read
+    set -q __pm_prompting; or return 0
+    builtin printf '\e]133;D;0;pm=%s.%s.0\a' $__pm_token $__pm_seq >/dev/tty
 end
 
 function __pm_bind

@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC1001,SC2016,SC2154
 # pairmux's hooks for dash, ash, ksh and other POSIX shells, whose only hook is the prompt. The
-# file that holds them first sets __pm_token, __pm_seq, __pm_file, __pm_history, __pm_resume and __pm_resume_id.
+# file that holds them first sets __pm_token, __pm_seq, __pm_file, __pm_receipt, __pm_program,
+# __pm_history, __pm_resume and __pm_resume_id.
 
 __pm_id=0
 __pm_taken=${__pm_taken:-0}
@@ -10,21 +11,38 @@ __pm_bell=$(printf '\007')
 __pm_head=$__pm_osc';D;$?;pm=$__pm_token.$__pm_seq.0'$__pm_bell
 __pm_tail=$__pm_osc';A;pm=$__pm_token.$((__pm_seq += 1)).$$;$__pm_fresh'$__pm_bell
 __pm_more=$__pm_osc';P;k=s;pm=$__pm_token.$__pm_seq.0'$__pm_bell
-__pm_fresh=n
-# What is typed, as `eval "$__pm"`. `command` keeps a syntax error from dropping the rest.
+__pm_fresh=n __pm_arg=''
+# What is typed, as `eval "$__pm"`. `command` keeps a syntax error from dropping the rest,
+# and a backslash keeps an alias from replacing it.
 # shellcheck disable=SC2034
-__pm='{ __pm_begin && :; } 2>/dev/null; command eval "$__pm_command"; { __pm_end; } 2>/dev/null'
+__pm='{ __pm_begin; __pm_return "$__pm_arg" && : "$__pm_arg"; } 2>/dev/null; \command eval "$__pm_command"; { __pm_end; } 2>/dev/null'
 
 # The command file calls this. A line that arrives twice must not run its command twice.
 __pm_take() {
     if [ "$1" -gt "$__pm_taken" ]; then
-        __pm_taken=$1 __pm_id=$1 __pm_shown=$2 __pm_command=$3
+        __pm_taken=$1 __pm_id=$1 __pm_shown=$2 __pm_command=$3 __pm_newest=${4-}
+        \command printf '%-47s\n' "$1" 1<>"$__pm_receipt" || :
+        case ${5-}:$- in
+        :* | *v*) ;;
+        *) __pm_command="$3
+if __pm_keep;then :;fi 2>&-" ;;
+        esac
     fi
+}
+
+__pm_return() {
+    return "$__pm_status"
+}
+
+# Runs straight after the command, inside its `eval`, and keeps what that would overwrite.
+__pm_keep() {
+    # shellcheck disable=SC3028
+    __pm_kept=$? __pm_arg=${_-}
 }
 
 # Shows the command in place of the line that was typed, and marks the start of its output.
 __pm_begin() {
-    __pm_status=$? __pm_command='' __pm_id=0 __pm_fresh=''
+    __pm_status=$? __pm_command='' __pm_id=0 __pm_fresh='' __pm_kept='' __pm_newest=''
     # shellcheck disable=SC1090
     . "$__pm_file"
     [ "$__pm_id" -gt 0 ] || return 0
@@ -34,7 +52,7 @@ __pm_begin() {
     *) __pm_before=${__pm_prompt##*"
 "} ;;
     esac
-    command printf '\033[A\r\033[K%s%s\n\033]133;C;pm=%s.%s.%s\007' \
+    \command printf '\033[A\r\033[K%s%s\n\033]133;C;pm=%s.%s.%s\007' \
         "$__pm_before" "$__pm_shown" "$__pm_token" "$__pm_seq" "$__pm_id" >/dev/tty
     case $- in
     *x*)
@@ -43,16 +61,30 @@ __pm_begin() {
 $__pm_command"
         ;;
     esac
-    return "$__pm_status"
 }
 
 __pm_end() {
-    __pm_status=$?
-    command printf '\033]133;D;%s;pm=%s.%s.%s\007' \
+    __pm_status=${__pm_kept:-$?}
+    __pm_left_nothing || : "$("$__pm_program" __drain "$__pm_token" "$$" "$__pm_newest")"
+    [ "$__pm_id" = 0 ] ||
+        \command printf '%-47s\n' "$__pm_id $__pm_status $__pm_seq" 1<>"$__pm_receipt" || :
+    \command printf '\033]133;D;%s;pm=%s.%s.%s\007' \
         "$__pm_status" "$__pm_token" "$__pm_seq" "$__pm_id" >/dev/tty
     __pm_command=''
     __pm_install
-    return "$__pm_status"
+    # The typed line must not fail, or `set -e` would end the shell for a failure that it had spared.
+    case $- in *e*) ;; *) return "$__pm_status" ;; esac
+}
+
+# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+__pm_left_nothing() {
+    [ -t 1 ] && [ -n "$__pm_newest" ] && IFS='' \read -r __pm_pid </proc/loadavg || return
+    __pm_pid=${__pm_pid##* }
+    [ "$__pm_pid" -ge "$__pm_newest" ] && [ "$__pm_pid" -lt $((__pm_newest + 50)) ] || return
+    while [ "$__pm_pid" -gt "$__pm_newest" ]; do
+        [ ! -e "/proc/$__pm_pid" ] || return
+        __pm_pid=$((__pm_pid - 1))
+    done
 }
 
 __pm_drop() {
@@ -75,6 +107,6 @@ __pm_install() {
 # shellcheck disable=SC2034
 HISTFILE=$__pm_history
 if [ -n "$__pm_resume" ]; then
-    command printf '\033[A\r\033[J\033]133;D;%s;pm=%s.%s.%s\007' "$__pm_resume" "$__pm_token" "$__pm_seq" "$__pm_resume_id" >/dev/tty
+    \command printf '\033[A\r\033[J\033]133;D;%s;pm=%s.%s.%s\007' "$__pm_resume" "$__pm_token" "$__pm_seq" "$__pm_resume_id" >/dev/tty
 fi
 __pm_install

@@ -17,7 +17,7 @@ __pm_done() {
     return "$1"
 }
 # `command` keeps a syntax error from dropping the rest; in zsh it would find no builtin.
-__pm_g='(exit "$__pm_s") && :; command eval "$__pm_c"; __pm_done "$?"'
+__pm_g='(exit "$__pm_s") && :; \command eval "$__pm_c"; __pm_done "$?"'
 __pm_h='__pm_done "$?" && :; '
 if [ -n "${ZSH_VERSION-}" ]; then
     __pm_g='{ (exit "$__pm_s") && :; eval "$__pm_c" } always { __pm_done $(( TRY_BLOCK_INTERRUPT > 0 ? 130 : $? )) }'

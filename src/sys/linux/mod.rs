@@ -1,16 +1,21 @@
 //! Linux: processes from `/proc`, and notifications over D-Bus.
 
 mod foreground;
+mod variables;
 mod wait_set;
 
 pub use foreground::{foreground, reading_of};
+pub use variables::exported_integers;
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Process;
+use rustix::event::{PollFd, PollFlags};
+use rustix::fs::{Mode, OFlags};
+
+use super::{Backlog, Process};
 
 const PF_EXITING: u64 = 4;
 
@@ -18,7 +23,6 @@ const PF_EXITING: u64 = 4;
 struct Stat {
     process: Process,
     state: u8,
-    session: i32,
     /// It has been killed or has begun to exit, which closes its files well before it is gone.
     doomed: bool,
 }
@@ -41,15 +45,16 @@ impl Stat {
         let wide = |number| field(number)?.parse::<u64>().ok();
         Some(Self {
             state: field(3)?.bytes().next()?,
-            session: id(6)?,
             doomed: wide(9)? & PF_EXITING != 0 || wide(31)? & 1 << (libc::SIGKILL - 1) != 0,
             process: Process {
                 pid: pid.parse().ok()?,
                 parent: id(4)?,
                 group: id(5)?,
+                session: id(6)?,
                 foreground: id(8)?,
                 name: name.into(),
                 runnable: matches!(field(3)?, "R" | "D"),
+                stopped: matches!(field(3)?, "T" | "t"),
                 started: wide(22)?,
                 // The addresses of the code and the stack, which exec chooses anew.
                 image: wide(26)?.rotate_left(32) ^ wide(28)?,
@@ -66,6 +71,11 @@ pub fn process(pid: i32) -> Option<Process> {
     Stat::of(pid).map(|stat| stat.process)
 }
 
+/// Every process that we can see.
+pub fn processes() -> Vec<Process> {
+    numbered("/proc").filter_map(process).collect()
+}
+
 /// Whether a process lives and is not on its way out.
 pub fn is_staying(pid: i32) -> bool {
     Stat::of(pid).is_some_and(|stat| !stat.doomed)
@@ -80,7 +90,7 @@ pub fn session(leader: i32) -> Vec<Process> {
         pid.is_some_and(|pid| unsafe { libc::getsid(pid.as_raw_pid()) } == leader)
     };
     let members = numbered("/proc").filter(in_session).filter_map(Stat::of);
-    let members = members.filter(|stat| stat.session == leader);
+    let members = members.filter(|stat| stat.process.session == leader);
     members.map(|stat| stat.process).collect()
 }
 
@@ -99,6 +109,34 @@ pub fn directory_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
 }
 
+/// The pid that the kernel gave out last.
+pub fn newest_pid() -> Option<i32> {
+    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    load.split_whitespace().next_back()?.parse().ok()
+}
+
+pub fn backlog(pid: i32) -> Backlog {
+    let path = |fd: u8| format!("/proc/{pid}/fd/{fd}");
+    let is = |fd, kind| {
+        fs::read_link(path(fd)).is_ok_and(|target| target.to_string_lossy().starts_with(kind))
+    };
+    let prints = [1, 2]
+        .into_iter()
+        .any(|fd| is(fd, "/dev/pts/") || is(fd, "/dev/tty"));
+    let open = || rustix::fs::open(path(0), OFlags::RDONLY | OFlags::NONBLOCK, Mode::empty()).ok();
+    let Some(pipe) = (prints && is(0, "pipe:")).then(open).flatten() else {
+        return Backlog::NoPipe;
+    };
+    match super::poll(
+        &mut [PollFd::new(&pipe, PollFlags::IN)],
+        Some(Duration::ZERO),
+    )[..]
+    {
+        [true] => Backlog::Unread,
+        _ => Backlog::Empty,
+    }
+}
+
 /// The entries of a directory that are numbers: processes, threads or descriptors.
 fn numbered(dir: &str) -> impl Iterator<Item = i32> + use<> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
@@ -115,13 +153,13 @@ pub fn release_memory() {
 }
 
 /// Shows a notification without the help of another program.
-pub fn desktop_notification(title: &str, body: &str, patience: Duration) -> anyhow::Result<()> {
+pub fn desktop_notification(title: &str, body: &str, timeout: Duration) -> anyhow::Result<()> {
     let mut notification = notify_rust::Notification::new();
     notification.summary(title).body(body);
     let (sender, receiver) = std::sync::mpsc::channel();
     // A bus that accepts the connection and stays mute would block the call for ever.
     std::thread::Builder::new().spawn(move || sender.send(notification.show().map(drop)))?;
-    Ok(receiver.recv_timeout(patience)??)
+    Ok(receiver.recv_timeout(timeout)??)
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ impl Devices {
     }
 }
 
-enum Call {
+enum SystemCall {
     Read,
     Poll,
     Select,
@@ -43,7 +43,7 @@ enum Call {
     Other,
 }
 
-impl Call {
+impl SystemCall {
     fn numbered(number: libc::c_long) -> Self {
         match number {
             libc::SYS_read | libc::SYS_readv => Self::Read,
@@ -70,18 +70,18 @@ pub fn reading(task: &str, devices: Devices) -> Reading {
 fn from_system_call(task: &str, devices: Devices) -> Option<Reading> {
     let line = fs::read_to_string(format!("{task}/syscall")).ok()?;
     let mut words = line.split_whitespace();
-    let call = Call::numbered(words.next()?.parse().ok()?);
+    let call = SystemCall::numbered(words.next()?.parse().ok()?);
     let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
     let (first, second, third) = (argument()?, argument()?, argument()?);
     let watched = match call {
-        Call::Read if !devices.includes(task, first) => Vec::new(),
-        Call::Read if third == 1 => return Some(Reading::BlockedForByte),
-        Call::Read => return Some(Reading::Blocked),
-        Call::Poll => polled(task, first, second)?,
-        Call::Select => selected(task, second, first)?,
-        Call::Epoll => registered(task, first),
-        Call::Restarted => return None,
-        Call::Other => Vec::new(),
+        SystemCall::Read if !devices.includes(task, first) => Vec::new(),
+        SystemCall::Read if third == 1 => return Some(Reading::BlockedForByte),
+        SystemCall::Read => return Some(Reading::Blocked),
+        SystemCall::Poll => polled(task, first, second)?,
+        SystemCall::Select => selected(task, second, first)?,
+        SystemCall::Epoll => registered(task, first),
+        SystemCall::Restarted => return None,
+        SystemCall::Other => Vec::new(),
     };
     Some(among(&watched, task, devices))
 }

@@ -15,7 +15,7 @@ fn tab_completes(shell: &str, load: &str) {
     // Only completion reaches the real program.
     let spy = format!(
         "case $1 in __complete|completions) exec {} \"$@\";; esac\nprintf '<%s>' \"$@\"; echo",
-        env!("CARGO_BIN_EXE_pairmux")
+        crate::support::binary()
     );
     std::fs::remove_file(s.root.join("bin/pairmux")).unwrap();
     s.stub("pairmux", &spy);

@@ -22,12 +22,12 @@ pub use reply::{Reply, normalised};
 
 pub const SHELLS: [&str; 4] = ["bash", "zsh", "fish", "dash"];
 /// How long anything that should happen may take, on a loaded machine.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Waits for a condition, and fails the test if it never holds.
 #[track_caller]
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));

@@ -33,9 +33,9 @@ fn a_killed_recorder_is_replaced_and_the_gap_is_admitted() {
     assert!(!s.run("echo $x").done(0, "kept").mentions("may be missing"));
 }
 
-super::in_each_shell!(a_command_that_ends_unrecorded_gives_its_exit_code_or_none);
+super::in_each_shell!(a_command_that_ends_unrecorded_gives_its_exit_code);
 
-fn a_command_that_ends_unrecorded_gives_its_exit_code_or_none(shell: &str) {
+fn a_command_that_ends_unrecorded_gives_its_exit_code(shell: &str) {
     let s = Sandbox::with_shell(shell);
     let gate = s.hold("echo unseen; sh -c 'exit 6'");
     kill_recorder(&s);
@@ -63,7 +63,7 @@ fn a_command_that_ends_unrecorded_gives_its_exit_code_or_none(shell: &str) {
     s.human("echo theirs\r");
     back_at_prompt("\ntheirs");
     s.run("echo next").done(0, "next");
-    assert_eq!(s.pm(&["log", "t", "--cmd", "2"])["exit_code"], -1);
+    assert_eq!(s.pm(&["log", "t", "--cmd", "2"])["exit_code"], 6);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn replacing_the_binary_breaks_no_terminal() {
     let install = || {
         let copy = format!(
             "cp {} ../bin/next && mv ../bin/next ../bin/pairmux",
-            env!("CARGO_BIN_EXE_pairmux")
+            crate::support::binary()
         );
         assert!(
             s.command("sh")

@@ -7,9 +7,12 @@ mod lifecycle;
 mod nested;
 mod output;
 mod prompts;
+mod reach;
 mod replies;
 mod sending;
 mod setups;
+mod state;
+mod typing;
 mod waiting;
 
 use crate::support::tool;

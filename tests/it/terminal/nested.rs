@@ -48,7 +48,7 @@ fn a_local_shell() {
 #[test]
 fn only_a_shell_is_typed_at() {
     let s = Sandbox::with_shell("bash");
-    nested(&s, "echo own").done(0, "own");
+    nested(&s, "echo own").fails("E_BAD_ARGS");
     s.run("printf '$ '; cat > got").expect("awaiting-input");
     assert!(!nested(&s, "true").fails("E_BUSY").mentions("--nested"));
     s.pm(&["send", "t", "--key", "C-d", "--wait"])

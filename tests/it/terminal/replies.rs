@@ -275,3 +275,25 @@ fn watch_marks_whoever_is_asking() {
     console.type_keys("\x03");
     console.shows("[status 0]");
 }
+
+#[test]
+fn notes_leave_room_for_the_result_and_steer_no_terminal() {
+    let s = Sandbox::with_shell("bash");
+    for _ in 0..3 {
+        s.pm(&["note", "t", &"x".repeat(100_000)]).expect("noted");
+    }
+    s.pm(&["note", "t", "shown\x1b[2K\rhidden"]).expect("noted");
+    assert!(s.text(&["peek", "t"]).contains(r"shown\u{1b}[2K\rhidden"));
+    let reply = s.run("(exit 3)").done(3, "");
+    assert_eq!(reply["notes"], serde_json::json!(["shown\x1b[2K\rhidden"]));
+    assert!(reply.mentions("3 older one(s) are left out"), "{reply}");
+}
+
+#[test]
+fn no_hint_makes_an_unknown_flag_part_of_the_command() {
+    let s = Sandbox::new();
+    let refused = s
+        .pm(&["run", "t", "pwd", "--frobnicate", "x"])
+        .fails("E_BAD_ARGS");
+    assert!(!refused.mentions("pwd"), "{refused}");
+}

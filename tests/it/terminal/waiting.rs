@@ -293,3 +293,83 @@ fn hints_carry_the_callers_socket() {
             .ends_with("\n1\n2\n3\n")
     );
 }
+
+#[test]
+fn a_pattern_is_found_in_a_line_of_which_only_a_part_is_new() {
+    let s = Sandbox::with_shell("bash");
+    let (gate, pattern) = (s.gate(), "Compiling.*done");
+    let first = s.pm(&[
+        "run",
+        "t",
+        &format!("printf 'Compiling... '; {gate}; echo done"),
+        "--until",
+        "Compiling",
+    ]);
+    let since = ["--since", first.text("cursor")];
+    gate.open();
+    s.pm(&[&["wait", "t", "--pattern", pattern], &since[..]].concat())
+        .expect("pattern-found");
+    s.pm(&[
+        &["wait", "t", "--pattern", "Compiling", "--timeout", "0"],
+        &since[..],
+    ]
+    .concat())
+        .expect("timeout");
+
+    let draw = format!(
+        r"printf '\e[?1049h\e[3HState: LOADING\e[5H'; {gate}; printf '\e[3;8HREADY  '; cat"
+    );
+    s.pm(&["run", "t", &draw, "--until", "LOADING"])
+        .expect("pattern-found");
+    let waiter = s.arm(&["t", "--pattern", "State: READY"]);
+    gate.open();
+    waiter.reply().expect("pattern-found");
+}
+
+#[test]
+fn check_fails_for_a_line_that_never_came_and_for_a_question() {
+    let s = Sandbox::with_shell("bash");
+    assert_eq!(
+        s.pm(&["run", "t", "true", "--until", "^up", "--check"])
+            .exit_status,
+        125
+    );
+    assert_eq!(
+        s.pm(&["run", "t", "(exit 3)", "--until", "^up", "--check"])
+            .exit_status,
+        3
+    );
+    let asked = s.pm(&["run", "t", "seq 100; read -p 'Go on? ' x", "--tail", "200"]);
+    assert!(
+        asked
+            .expect("awaiting-input")
+            .output()
+            .starts_with("1\n2\n")
+    );
+    assert_eq!(
+        s.pm(&["wait", "t", "--done", "--check", "--timeout", "0"])
+            .exit_status,
+        125
+    );
+}
+
+#[test]
+fn until_outlasts_a_program_that_only_listens_for_keys() {
+    let s = Sandbox::with_shell("bash");
+    let watcher = "tty.setcbreak(0)\nprint('testing')\nselect.select([0], [], [], 1)\nprint('watching')\nos.read(0, 1)";
+    s.pm(&["run", "t", &s.python(watcher), "--until", "watching"])
+        .expect("pattern-found");
+}
+
+#[test]
+fn a_human_who_has_just_answered_is_not_waited_for() {
+    let s = Sandbox::with_shell("bash");
+    s.run(&format!("read -s -p 'Password: ' x; {}", s.gate()))
+        .expect("awaiting-input");
+    s.human("hunter2\r");
+    crate::support::until("the answer", || {
+        s.pm(&["ls"])["terminals"][0]["status"] == "running"
+    });
+    s.pm(&["wait", "t", "--human", "--timeout", "30s"])
+        .expect("running");
+}

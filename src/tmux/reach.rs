@@ -1,0 +1,77 @@
+//! Whether there is a server. A missing socket does not show that there is none: cleaners of
+//! temporary directories delete the sockets of servers that go on running.
+
+use std::fmt::Debug;
+use std::io;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::{Error, Result, Tmux};
+use crate::sys::{self, Process};
+
+/// How long a server gets to make its socket again.
+const REVIVAL_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Something that knows of a server's process without its socket.
+pub trait Witness: Debug + Send + Sync {
+    fn server(&self) -> Option<Process>;
+}
+
+impl Tmux {
+    /// Whether a server may be running. This starts no process.
+    pub fn reach(&self) -> Result<bool> {
+        match sys::connect(&self.socket_path()).map_err(|error| error.kind()) {
+            Ok(_) | Err(io::ErrorKind::WouldBlock) => Ok(true),
+            Err(io::ErrorKind::PermissionDenied)
+                if self.witnessed().is_some() || self.socket_path().exists() =>
+            {
+                Err(self.unreachable("this process may not connect to its socket"))
+            }
+            // tmux falls back to /tmp when its directory is missing; then only tmux can tell.
+            Err(_) => Ok(self.revive()? || !self.base.is_dir()),
+        }
+    }
+
+    /// The same, for a caller who goes on to ask tmux, and so hears of any trouble then.
+    pub fn is_listening(&self) -> bool {
+        self.reach().unwrap_or(true)
+    }
+
+    fn witnessed(&self) -> Option<Process> {
+        self.witness.as_ref()?.server()
+    }
+
+    /// Has a server that has lost its socket make it again. Returns `false` if there is no server.
+    pub(super) fn revive(&self) -> Result<bool> {
+        let Some(server) = self.witnessed() else {
+            return Ok(false);
+        };
+        let socket = self.socket_path();
+        if let Some(Err(error)) = socket.parent().map(sys::private_dir) {
+            return Err(self.unreachable(format!("its socket is gone, and {error:#}")));
+        }
+        let _ = kill(Pid::from_raw(server.pid), Signal::SIGUSR1);
+        let deadline = Instant::now() + sys::within(REVIVAL_TIMEOUT);
+        while server.id().find().is_some() {
+            if sys::connect(&socket).is_ok() {
+                return Ok(true);
+            } else if Instant::now() >= deadline {
+                let pid = server.pid;
+                return Err(self.unreachable(format!(
+                    "its socket is gone, and pid {pid} did not make it again"
+                )));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(false)
+    }
+
+    pub(super) fn unreachable(&self, why: impl std::fmt::Display) -> Error {
+        Error::Unreachable(format!(
+            "the tmux server at {} cannot be reached: {why}",
+            self.socket_path().display()
+        ))
+    }
+}
