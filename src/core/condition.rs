@@ -41,9 +41,9 @@ pub enum Condition {
         /// The length of the log when that was first seen.
         seen_at: Option<u64>,
     },
-    /// This never holds. It gives such a shell its hooks back, and they mark the command's end.
-    /// Only a call that has typed anyway may use it.
-    RepairsHooks,
+    /// The same, for a call that has typed anyway. It gives the shell its hooks back, and they say
+    /// how the command ended.
+    EndsOnRepair(Subject),
     /// A question has been answered by someone else.
     Answered(Handoff),
     /// The shell is idle, or a program asks.
@@ -169,13 +169,22 @@ impl Condition {
                 *probe_at = Instant::now() + ended.map_or(HOOK_CHECK, |_| MARK_TRANSIT);
                 return Ok(Check::Again(*probe_at));
             }
-            Self::RepairsHooks => {
-                if observe_once(pane, seen)?.unhooked.is_some() {
-                    Keyboard::repair_hooks(pane)?;
-                    *seen = Some(Observation::default());
+            Self::EndsOnRepair(subject) => {
+                let Some((_, resume)) = observe_once(pane, seen)?.unhooked else {
+                    return Ok(Check::on_change());
+                };
+                let before = pane.require_recording()?.unmarked_end(subject, resume)?;
+                Keyboard::repair_hooks(pane)?;
+                *seen = Some(Observation::default());
+                let Some(mut span) = pane.require_recording()?.completion(subject)? else {
                     return Ok(Check::Again(Instant::now()));
+                };
+                // The line that loaded the hooks is no part of the output.
+                if let Some((end, before)) = span.end.as_mut().zip(before.and_then(|span| span.end))
+                {
+                    end.at = end.at.min(before.at);
                 }
-                None
+                Some(Outcome::Ended(span))
             }
             Self::Answered(handoff) if pane.is_alive() => {
                 let observed = observe_once(pane, seen)?;

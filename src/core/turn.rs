@@ -54,7 +54,7 @@ impl Turn {
         let end = pane.recording().map(|_| {
             [
                 Condition::end_of(self.subject.clone(), false),
-                Condition::RepairsHooks,
+                Condition::EndsOnRepair(self.subject.clone()),
             ]
         });
         // An idle shell may have input on its way to it, and so may a foreign pane's question.
@@ -78,7 +78,7 @@ impl Turn {
     }
 
     fn in_terminal(
-        mut self,
+        self,
         pane: &mut Pane,
         conditions: &mut [Condition],
     ) -> Result<(Outcome, Output)> {
@@ -88,10 +88,10 @@ impl Turn {
             tail: self.limits.tail.max(self.unfinished_limits.tail).max(rows),
             ..self.limits
         };
-        let sink = WithoutEcho::new(std::mem::take(&mut self.echo), Excerpt::new(widest));
+        let sink = || WithoutEcho::new(self.echo.clone(), Excerpt::new(widest));
         // Output is rendered as it comes, so that little of a flood is left to do at its end.
         let (mut renderer, mut rendered) =
-            (recording.renderer(self.from, self.size, sink), self.from);
+            (recording.renderer(self.from, self.size, sink()), self.from);
         let mut last_position = None;
         let outcome = follow(pane, self.deadline, |pane| {
             let position = pane.require_recording()?.position();
@@ -104,8 +104,17 @@ impl Turn {
             let check = first_outcome(conditions, pane, Some(limit))?;
             let end = match &check {
                 Check::Holds(Outcome::Matched(found)) => found.end,
+                Check::Holds(Outcome::Ended(span)) => span.output(limit).end,
                 _ => limit,
             };
+            // An end that was not marked lies before the prompt, which has been rendered by now.
+            if matches!(check, Check::Holds(Outcome::Ended(_))) && end < rendered {
+                (renderer, rendered) = (
+                    pane.require_recording()?
+                        .renderer(self.from, self.size, sink()),
+                    self.from,
+                );
+            }
             pane.require_recording()?
                 .feed(&mut renderer, rendered..end.max(rendered))?;
             rendered = end.max(rendered);

@@ -44,10 +44,14 @@ pub fn await_output(token: &str, shell: &Process, newest: i32) {
     while calm_passes < 2 {
         let session = sys::session(shell.session);
         let is_left_behind = |process: &&Process| {
-            let is_orphan = session.iter().all(|leader| leader.pid != process.group);
+            let leader = session.iter().find(|leader| leader.pid == process.group);
+            // zsh gives a process substitution a group of its own. Unlike a job, it starts with a pipe.
+            let is_filter =
+                leader.is_some_and(|leader| sys::backlog(leader.pid) != Backlog::NoPipe);
             // The pids start again from the bottom when they run out.
             let is_new = process.pid > newest || own.first().is_some_and(|own| *own < newest);
-            !own.contains(&process.pid) && (process.group == shell.group || (is_orphan && is_new))
+            !own.contains(&process.pid)
+                && (process.group == shell.group || is_filter || (leader.is_none() && is_new))
         };
         let left = Vec::from_iter(session.iter().filter(is_left_behind));
         let is_printing = |process: &&Process| match sys::backlog(process.pid) {

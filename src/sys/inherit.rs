@@ -1,5 +1,7 @@
 //! What a child gets from its parent besides the environment: the umask, limits and descriptors.
 
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::OnceLock;
 
 use rustix::fs::Mode;
@@ -75,6 +77,32 @@ pub fn raise_descriptor_limit() -> u64 {
     let is_set = |current| setrlimit(Resource::Nofile, Rlimit { current, ..limit }).is_ok();
     let _ = is_set(limit.maximum) || is_set(fallback);
     getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+/// Starts `command` without the soft limits and the lax umask that this process's caller may have set.
+pub fn spare_limits(command: &mut Command) {
+    /// Enough for a server's panes and clients, and not so many that closing them all is slow.
+    const DESCRIPTORS: u64 = 10_240;
+    let prepare = || {
+        umask(umask(Mode::empty()) | Mode::WGRP | Mode::WOTH);
+        for resource in [
+            Resource::Cpu,
+            Resource::Data,
+            Resource::Fsize,
+            Resource::As,
+            Resource::Nofile,
+        ] {
+            let Rlimit { current, maximum } = getrlimit(resource);
+            let enough = current
+                .filter(|_| resource == Resource::Nofile)
+                .map(|current| current.max(DESCRIPTORS));
+            let current = maximum.into_iter().chain(enough).min();
+            let _ = setrlimit(resource, Rlimit { current, maximum });
+        }
+        Ok(())
+    };
+    // SAFETY: these system calls are safe between fork and exec, and nothing allocates or locks.
+    unsafe { command.pre_exec(prepare) };
 }
 
 /// Keeps the descriptors that this process inherited, such as a caller's lock, from its children.

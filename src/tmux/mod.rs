@@ -180,6 +180,7 @@ impl Tmux {
             sys::withhold_descriptors();
         }
         if script.has("start-server") {
+            sys::spare_limits(&mut client);
             let shared =
                 std::env::vars_os().filter(|(name, _)| is_for_the_server(&name.to_string_lossy()));
             let home = std::env::home_dir().filter(|home| home.is_dir());

@@ -173,6 +173,8 @@ __pm_first() {
 
 __pm_after_typed() {
     __pm_pipes=("${__pm_seen[@]}")
+    [[ -n $__pm_fresh ]] || __pm_left_nothing || __pm_drain
+    IFS='' builtin read -r __pm_newest </proc/loadavg && __pm_newest=${__pm_newest##* } || :
     # Behind someone else's hook, $? is theirs; the last element of the array still gets ours.
     [[ -n $__pm_array && ${PROMPT_COMMAND-} != "$__pm_hook"* ]] || __pm_mark
 }

@@ -51,6 +51,11 @@ function __pm_left_nothing
     return 0
 end
 
+function __pm_drain
+    __pm_left_nothing; or not test -x $__pm_program; and return
+    set -l printed ($__pm_program __drain $__pm_token $fish_pid "$__pm_newest")
+end
+
 function __pm_key
     source $__pm_file
     test $__pm_id -ne 0; or return 0
@@ -73,6 +78,9 @@ function __pm_begin --on-event fish_preexec
     set -e __pm_prompting
     if test $__pm_id -ne 0
         builtin printf $__pm_erase'%s\n' $__pm_shown >/dev/tty
+    else if test -r /proc/loadavg
+        read -l -d ' ' a b c d pid </proc/loadavg
+        set -g __pm_newest $pid
     end
     builtin printf '\e]133;C;pm=%s.%s.%s\a' $__pm_token $__pm_seq $__pm_id >/dev/tty
 end
@@ -80,9 +88,7 @@ end
 function __pm_end
     set -l code $status
     set -g __pm_pipes $__pm_kept[2..]
-    if not __pm_left_nothing; and test -x $__pm_program
-        set -l printed ($__pm_program __drain $__pm_token $fish_pid "$__pm_newest")
-    end
+    __pm_drain
     __pm_write_receipt $__pm_id $code $__pm_seq
     builtin printf '\e]133;D;%s;pm=%s.%s.%s\a' $code $__pm_token $__pm_seq $__pm_id >/dev/tty
     set -g __pm_id 0
@@ -99,6 +105,7 @@ function __pm_after --on-event fish_postexec
     set -q __pm_draft[1]; and commandline -r -- $__pm_draft
     if test $__pm_begun -eq 0
         set -g __pm_pipes $last[2..]
+        __pm_drain
         builtin printf '\e]133;D;%s;pm=%s.%s.0\a' $__pm_status $__pm_token $__pm_seq >/dev/tty
     end
 end

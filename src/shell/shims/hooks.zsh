@@ -169,7 +169,8 @@ __pm_disarm() {
 __pm_ready() {
     emulate -L zsh -o no_xtrace
     __pm_disarm
-    [[ $CONTEXT == start ]] || return 0
+    # Under `vared`, or inside another widget, the key that the editor waits for is an answer.
+    [[ $CONTEXT == start && $#funcstack == 1 ]] || return 0
     # Some plug-ins put off their work until the first prompt.
     [[ -z $__pm_fresh ]] || __pm_bind
     __pm_prompt esk

@@ -133,6 +133,12 @@ pub fn backlog(pid: i32) -> Backlog {
     )[..]
     {
         [true] => Backlog::Unread,
+        // A filter that pauses may have taken input that it has yet to print.
+        _ if fs::read_to_string(format!("/proc/{pid}/wchan"))
+            .is_ok_and(|wait| wait.contains("nanosleep")) =>
+        {
+            Backlog::Unread
+        }
         _ => Backlog::Empty,
     }
 }

@@ -113,6 +113,10 @@ fn output_through_tee_is_the_commands_own(shell: &str) {
         "exec > >(sleep 0.1; tee log) 2>&1\necho one; echo two >&2; exit 3",
     );
     s.run("bash slow").done(3, "one\ntwo");
+    if shell == "bash" || shell == "fish" {
+        s.pm(&["send", "t", "--text", "bash slow", "--enter", "--wait"])
+            .done(3, "one\ntwo");
+    }
     s.pm(&["new", "--name", "p", "--cmd", "bash slow"]);
     s.pm(&["wait", "p", "--done"]).done(3, "one\ntwo");
     let gate = s.gate();
@@ -121,6 +125,20 @@ fn output_through_tee_is_the_commands_own(shell: &str) {
         .done(0, "");
     assert!(late.mentions("may be missing"), "{late}");
     gate.open();
+}
+
+#[test]
+fn a_shell_whose_own_output_goes_through_tee_loses_none() {
+    for shell in ["bash", "zsh"] {
+        let s = Sandbox::with_shell(shell);
+        s.run("echo late > >(sleep 0.1; cat)").done(0, "late");
+        s.run("exec > >(while read -r line; do sleep 0.02; echo \"$line\"; done)")
+            .done(0, "");
+        for number in 0..10 {
+            s.run(&format!("echo {number}"))
+                .done(0, &number.to_string());
+        }
+    }
 }
 
 fn kill_ends_plain_background_jobs(shell: &str) {
@@ -153,11 +171,12 @@ fn a_terminal_has_its_own_callers_umask_and_limits_and_nothing_of_anothers() {
                 .success()
         )
     };
-    call("umask 000; ulimit -Sn 100; exec 7>lock; FIRSTS=private pairmux new --name first");
+    call("umask 000; ulimit -Sn 100 -Sf 100; exec 7>lock; FIRSTS=private pairmux new --name first");
     call("umask 077; ulimit -Sn 200; pairmux new --name t");
     s.run("umask; ulimit -n").done(0, "0077\n200");
     s.pm(&["run", "first", "umask; ulimit -n; echo $FIRSTS"])
         .done(0, "0000\n100\nprivate");
+    s.run("seq 100000 | tail -n 50000; echo end").expect("done");
     assert!(!s.tmux(&["show-environment", "-g"]).contains("FIRSTS"));
     if cfg!(target_os = "linux") {
         let server = s.tmux(&["display", "-p", "#{pid}"]);

@@ -134,6 +134,15 @@ fn a_wait_sees_the_end_of_an_exec_without_typing(shell: &str) {
 }
 
 #[test]
+fn the_line_that_reloads_the_hooks_is_no_part_of_the_output() {
+    let s = Sandbox::new();
+    s.pm(&["new", "--name", "t", "--size", "40x20"])
+        .expect("created");
+    s.run("echo before; exec bash").done(0, "before");
+    assert_eq!(s.pm(&["log", "t", "--cmd", "1"]).output(), "before");
+}
+
+#[test]
 fn a_foreign_shells_question_is_left_alone() {
     let s = Sandbox::new();
     s.tmux(&["new-session", "-d", "bash"]);
