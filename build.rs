@@ -1,9 +1,9 @@
-//! Links the release binary statically, and position-independent, on Linux with glibc.
+//! Links the release binary statically, at a fixed address, on Linux with glibc.
 //!
 //! Starting the process is most of what a call costs, and two small processes stand behind every
-//! terminal. Without the dynamic loader a start takes about half the time and far less private
-//! memory. `-C target-feature=+crt-static` does the same, but only a cargo configuration can ask
-//! for it, and `cargo install --git` reads none from the package.
+//! terminal. Without the dynamic loader and without relocations, a start takes about half the time
+//! and far less private memory. `-C target-feature=+crt-static` also links statically, but only a
+//! cargo configuration can ask for it, and `cargo install --git` reads none from the package.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,7 +30,8 @@ fn main() -> io::Result<()> {
         fs::write(scripts.join(format!("lib{library}.so")), script)?;
     }
     println!("cargo::rustc-link-arg-bins=-L{}", scripts.display());
-    println!("cargo::rustc-link-arg-bins=-static-pie");
+    println!("cargo::rustc-link-arg-bins=-static");
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     Ok(())
 }
 

@@ -20,14 +20,15 @@ SLACK = 7
 # The longest that a call without a timeout may take, and that anything due may be awaited.
 LONGEST = 20
 
-ASK = """printf 'Ticket # '; : >asking; IFS= read -r answer && echo "$answer" >>heard\n"""
+# fish runs its prompt hooks without echo, so there the answer does not end the line.
+ASK = """printf 'Ticket # '; : >asking; IFS= read -r answer && echo "$answer" >>heard; [ -z "$NO_ECHO" ] || echo\n"""
 HOOK = "[ ! -e ask-at-prompt ] || { rm ask-at-prompt; sh ask </dev/tty >/dev/tty; }"
 STARTUP = {
     ".bashrc": f"PS1='$ '\nPROMPT_COMMAND='{HOOK}'\n",
     ".zshrc": f"PS1='$ '\nasks() {{ {HOOK} }}\nprecmd_functions+=(asks)\n",
     ".shrc": f"PS1='$({HOOK})$ '\n",
     ".config/fish/config.fish": "set fish_greeting\nfunction fish_prompt; printf '$ '; end\n"
-    "function asks --on-event fish_prompt; test -e ask-at-prompt; and rm ask-at-prompt; and sh ask; end\n",
+    "function asks --on-event fish_prompt; test -e ask-at-prompt; and rm ask-at-prompt; and NO_ECHO=1 sh ask; end\n",
 }
 
 

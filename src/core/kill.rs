@@ -70,10 +70,9 @@ impl Killed {
         leaders
             .iter()
             .for_each(|(terminal, leader)| occupants.add(terminal, leader));
-        if !occupants.background.is_empty() {
-            // A shell passes a hang-up on to its jobs only if the signal comes before the end of input.
-            signal_all(&occupants.doomed, Signal::SIGHUP);
-        }
+        // A shell may forget its jobs if a second signal, or the end of its input, overtakes the first.
+        signal_all(&occupants.attendants, Signal::SIGHUP);
+        await_all(layer, &mut occupants.attendants, ESCALATION[0].1, has_ended);
         let closed = promptly(|| layer.endpoint.tmux.kill_panes(&panes));
         self.survivors.extend(escalate(layer, occupants.doomed));
         signal_all(&occupants.unattended, Signal::SIGHUP);
@@ -186,6 +185,8 @@ struct Occupants {
     background: Vec<Process>,
     /// Those of them to which no shell will pass it on.
     unattended: Vec<Process>,
+    /// The first processes of the panes whose shells will.
+    attendants: Vec<Process>,
 }
 
 impl Occupants {
@@ -216,8 +217,9 @@ impl Occupants {
             let mut pane = Pane::open(terminal.clone()).ok()?;
             Some(pane.is_idle().ok()? && pane.shell_process()?.dialect? != Dialect::Posix)
         };
-        if !background.is_empty() && is_attended() != Some(true) {
-            self.unattended.extend(background.iter().cloned());
+        match !background.is_empty() && is_attended() == Some(true) {
+            true => self.attendants.push(leader.clone()),
+            false => self.unattended.extend(background.iter().cloned()),
         }
         self.doomed.extend(doomed);
         self.background.extend(background);

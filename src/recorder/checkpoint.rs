@@ -26,6 +26,8 @@ pub struct RecorderState {
     pub pid: i32,
     /// The error number with which writing the raw log is failing.
     pub stalled: Option<i32>,
+    /// It keeps its place in a log that someone cuts short. The recorder of 0.6.0 does not.
+    pub repairs: bool,
     pub progress: Progress,
 }
 
@@ -35,6 +37,7 @@ impl RecorderState {
             protocol: protocol::VERSION,
             pid: std::process::id() as i32,
             stalled: None,
+            repairs: true,
             progress,
         }
     }

@@ -41,7 +41,7 @@ pub fn await_output(token: &str, shell: &Process, newest: i32) {
     let own = Vec::from_iter(sys::ancestry().map(|process| process.pid));
     // One pass can miss output that is on its way from one process of a pipeline to the next.
     let mut calm_passes = 0;
-    while calm_passes < 2 {
+    while calm_passes < 3 {
         let session = sys::session(shell.session);
         let is_left_behind = |process: &&Process| {
             let leader = session.iter().find(|leader| leader.pid == process.group);
@@ -56,8 +56,10 @@ pub fn await_output(token: &str, shell: &Process, newest: i32) {
         let left = Vec::from_iter(session.iter().filter(is_left_behind));
         let is_printing = |process: &&Process| match sys::backlog(process.pid) {
             Backlog::Unread => true,
-            // Its state is read after its pipe, because it may just have emptied that.
-            Backlog::Empty => process.id().find().is_some_and(|now| now.runnable),
+            // Its state is read again after its pipe, because it may just have emptied that.
+            Backlog::Empty => {
+                process.runnable || process.id().find().is_some_and(|now| now.runnable)
+            }
             Backlog::NoPipe => process.runnable && began.elapsed() < START_TIMEOUT,
         };
         if left.is_empty() {

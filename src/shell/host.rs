@@ -32,6 +32,7 @@ const PANES_OWN: [&str; 5] = [
     "TERM_PROGRAM",
     "TERM_PROGRAM_VERSION",
 ];
+const HANG_UP_TIMEOUT: Duration = Duration::from_millis(500);
 /// A server that takes longer than this to answer has stopped.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -109,6 +110,7 @@ fn supervise(child: &Child, signals: &Signals) -> Option<i32> {
                 let _ = killpg(group, signal);
                 let _ = killpg(group, Signal::SIGCONT);
                 if signal == Signal::SIGHUP {
+                    await_hang_up(group);
                     return None;
                 }
             }
@@ -122,6 +124,15 @@ fn supervise(child: &Child, signals: &Signals) -> Option<i32> {
             }
             None => {}
         }
+    }
+}
+
+/// Keeps a terminal that is still open so, while its shell passes the hang-up on to its jobs.
+fn await_hang_up(shell: Pid) {
+    let deadline = Instant::now() + HANG_UP_TIMEOUT;
+    let is_open = || termios::tcgetattr(rustix::stdio::stdin()).is_ok();
+    while is_open() && sys::process(shell.as_raw()).is_some() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 

@@ -75,6 +75,8 @@ pub struct JobEvidence {
     pub line: String,
     /// The cursor is still on that line.
     pub unfinished: bool,
+    /// It is the line that was there, at a marked prompt, before a gap in the recording.
+    pub is_known_prompt: bool,
     /// The input field that a menu library has drawn at the end of the text.
     pub field: Field,
     pub full_screen: bool,
@@ -118,7 +120,7 @@ impl JobEvidence {
     /// The same, and so plainly that it could hardly be a question.
     pub fn shows_usual_shell_prompt(&self) -> bool {
         // A job in the background may have printed a line after the prompt.
-        let is_bare = !self.unfinished && self.editing;
+        let is_bare = self.is_known_prompt || (!self.unfinished && self.editing);
         !self.full_screen
             && !self.is_worded()
             && (is_bare || (self.unfinished && wording::is_usual_shell_prompt(&self.line)))
@@ -263,6 +265,7 @@ mod tests {
         let has = |name| traits.split(' ').any(|each| each == name);
         let seen = JobEvidence {
             field: Field::default(),
+            is_known_prompt: false,
             quiet: Duration::from_millis(quiet_ms),
             line: line.trim().into(),
             unfinished: !line.ends_with('\n'),

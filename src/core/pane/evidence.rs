@@ -188,6 +188,13 @@ impl Pane {
             Some(recording) => last_text(recording, job.full_screen)?,
         };
         job.set_line(&text);
+        if let Some(recording) = self.recording()
+            && recording.progress().phase == Phase::Prompt
+            && recording.ends_in_gap()?
+        {
+            let (before, was_unfinished) = last_text(recording, false)?;
+            job.is_known_prompt = was_unfinished && before.trim() == job.line;
+        }
         Ok(())
     }
 

@@ -223,13 +223,14 @@ impl Pane {
 }
 
 impl Terminal {
-    /// Whether this build can talk to a recorder, and the log has all that the recorder wrote.
+    /// Whether this build can talk to a recorder, and that recorder can cope with the log as it is.
     fn is_served_by(&self, state: &RecorderState) -> bool {
-        state.is_compatible()
-            && self
-                .journal
+        let is_whole = || {
+            self.journal
                 .raw_stat()
                 .is_some_and(|(_, len)| len >= state.progress.scanned)
+        };
+        state.is_compatible() && (state.repairs || is_whole())
     }
 
     /// Starts a recorder, unless another caller just has. `None` if the pane has gone.

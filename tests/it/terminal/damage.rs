@@ -67,6 +67,16 @@ fn a_command_that_ends_unrecorded_gives_its_exit_code(shell: &str) {
 }
 
 #[test]
+fn an_unusual_prompt_is_recognised_after_a_gap() {
+    let s = Sandbox::with_shell("fish");
+    s.run("function fish_prompt; printf 'my shell> '; end")
+        .done(0, "");
+    s.until_screen("t", "\nmy shell>");
+    kill_recorder(&s);
+    s.run("echo back").done(0, "back");
+}
+
+#[test]
 fn caches_and_sockets_are_rebuilt() {
     let s = Sandbox::with_shell("bash");
     s.run("echo one").done(0, "one");

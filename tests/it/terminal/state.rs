@@ -159,6 +159,15 @@ fn kill_ends_plain_background_jobs(shell: &str) {
 }
 
 #[test]
+fn kill_spares_a_disowned_job_and_names_it() {
+    let s = Sandbox::with_shell("bash");
+    let gate = s.gate();
+    s.run(&format!("{gate} & disown")).expect("done");
+    assert!(s.pm(&["kill", "t"]).expect("killed").mentions("cat (pid"));
+    gate.open();
+}
+
+#[test]
 fn a_terminal_has_its_own_callers_umask_and_limits_and_nothing_of_anothers() {
     let s = Sandbox::new();
     let call = |script: &str| {
