@@ -66,6 +66,29 @@ pub fn path() -> Option<PathBuf> {
     Some(base.join("pairmux/config.toml"))
 }
 
+/// The directory of the user's agent profiles.
+pub fn agents_directory() -> Option<PathBuf> {
+    Some(path()?.with_file_name("agents"))
+}
+
+/// The profiles in that directory, by name.
+pub fn agent_profiles() -> Vec<PathBuf> {
+    let entries = agents_directory().and_then(|directory| directory.read_dir().ok());
+    let paths = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    // An editor's lock file or a copy's metadata starts with a dot.
+    let is_profile = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.ends_with(b".toml") && !name.starts_with(b".")
+    };
+    let mut profiles = Vec::from_iter(paths.filter(is_profile));
+    profiles.sort();
+    profiles
+}
+
 impl Settings {
     pub fn load() -> Self {
         let mut settings = Self::default();
@@ -170,7 +193,8 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), NotFound | NotADirectory)
 }
 
-fn read(path: &Path) -> io::Result<String> {
+/// The text of a file of settings.
+pub fn read(path: &Path) -> io::Result<String> {
     // Opening a FIFO would wait for a writer. A device, such as /dev/null, means no settings.
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() && !metadata.is_dir() {

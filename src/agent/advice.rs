@@ -18,16 +18,21 @@ pub fn advice_on_screen(pane: &Pane, screen: &Screen) -> Vec<Hint> {
             "the draft has to be sent or cleared before the dialog takes a key".into()
         }
         (Some(dialog), _) if dialog.trusting.is_some() => command("answer").args(["--trust"]),
-        (Some(dialog), _) if dialog.is_typing => {
-            "a text field has the keyboard: type the answer with send, then press Enter with another".into()
-        }
-        (Some(dialog), _) => command("answer")
-            .example(if dialog.options.is_empty() {
-                "1"
+        (Some(dialog), _) => {
+            let marked = dialog.number_of(dialog.marked().unwrap_or(0));
+            let choice = if dialog.is_typing {
+                format!("{marked} --text TEXT")
+            } else if dialog.has_checkboxes() {
+                "NUMBERS --submit".into()
+            } else if dialog.options.is_empty() {
+                "1".into()
             } else {
-                "NUMBER"
-            })
-            .args(["--fingerprint", &dialog.fingerprint]),
+                "NUMBER".into()
+            };
+            command("answer")
+                .example(&choice)
+                .args(["--fingerprint", &dialog.fingerprint])
+        }
         (_, State::Idle) if screen.has_draft() => {
             return vec![
                 command("tell")

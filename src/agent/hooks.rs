@@ -1,26 +1,36 @@
 //! The hooks by which a coding agent reports to us, and how `new --agent` hands them over.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use serde_json::{Value, json};
 
+use crate::core::Context;
 use crate::journal::Activity;
-use crate::model::{Error, Hint, Hints, Result, Text, quote};
-use crate::status::agent::{Agent, Carrier};
+use crate::model::{Error, Hint, Result, Text, quote, sha256_hex};
+use crate::status::agent::{Agent, HookProfile};
 use crate::sys;
 
 const VERB: &str = " agent state ";
+/// Where the files that profiles give to agents go, in the state directory.
+const FILES_DIRECTORY: &str = ".agent-hooks";
 
 /// The hooks of one agent.
 pub struct Hooks {
     pub agent: Agent,
+    pub profile: &'static HookProfile,
     /// This binary.
     program: String,
 }
 
 impl Hooks {
     pub fn of(agent: Agent) -> Result<Self> {
+        let profile = agent.profile().hooks.as_ref().ok_or_else(|| {
+            Error::bad_args(format!("{agent} has no hooks")).with_hint(
+                "pairmux drives it by its screen alone, and returns no text of its replies",
+            )
+        })?;
         let own = sys::own_path().context("cannot find the pairmux binary")?;
         // A link on PATH outlasts the upgrade that moves its target.
         let linked = sys::find_program("pairmux");
@@ -35,17 +45,27 @@ impl Hooks {
                 )
                 .with_hint("move the binary to another directory")
             })?;
-        Ok(Self { agent, program })
+        Ok(Self {
+            agent,
+            profile,
+            program,
+        })
     }
 
     /// The shell command that makes a report.
-    pub fn command(&self, activity: Activity) -> String {
+    fn command(&self, activity: Activity) -> String {
         format!(
             "{}{VERB}{} --agent {}",
             quote(&self.program),
             activity.word(),
             self.agent
         )
+    }
+
+    /// Each of the agent's events, with our command for it.
+    pub fn commands(&self) -> Vec<(&'static str, String)> {
+        let events = self.profile.events.iter();
+        Vec::from_iter(events.map(|(event, activity)| (event.as_str(), self.command(*activity))))
     }
 
     /// Whether `command` is one of ours, wherever the binary was when it was written.
@@ -62,7 +82,7 @@ impl Hooks {
 
     /// The file in which the agent keeps its user's hooks.
     pub fn settings(&self) -> Result<PathBuf> {
-        Ok(home(self.agent)?.join(self.agent.settings))
+        Ok(agent_directory(self.agent, self.profile)?.join(&self.profile.settings))
     }
 
     pub fn are_installed(&self) -> bool {
@@ -73,81 +93,136 @@ impl Hooks {
         text.is_some_and(|text| text.contains(&format!("{VERB}idle --agent {}", self.agent)))
     }
 
-    /// The flags that give one run of the agent its hooks, quoted for a shell. They are empty if
-    /// the user's settings have the hooks, and `None` if the agent has to go without.
-    fn flags(&self) -> Option<String> {
-        match self.agent.carrier {
-            // It runs identical hooks once, so these do no harm beside installed ones.
-            Carrier::SettingsFlag => {
-                let entry = |(event, activity): &(&str, Activity)| {
-                    let hook = json!({"type": "command", "command": self.command(*activity)});
-                    ((*event).to_owned(), json!([{"hooks": [hook]}]))
-                };
-                let hooks = Value::Object(self.agent.events.iter().map(entry).collect());
-                Some(format!(
-                    " --settings {}",
-                    quote(&json!({"hooks": hooks}).to_string())
-                ))
-            }
-            _ if self.are_installed() => Some(String::new()),
-            Carrier::NotifyFlag if !self.has_own_notify() => {
-                // A JSON array of strings is TOML too.
-                let words = json!([
-                    self.program,
-                    "agent",
-                    "state",
-                    "idle",
-                    "--agent",
+    /// The file that `agent install` writes, if the agent takes a plug-in in place of settings.
+    pub fn plugin(&self) -> Result<Option<String>> {
+        let text = |name: &String| {
+            let missing = || {
+                Error::bad_args(format!(
+                    "the profile of {} has no file {name:?}",
                     self.agent
-                ]);
-                Some(format!(" -c {}", quote(&format!("notify={words}"))))
-            }
-            _ => None,
-        }
-    }
-
-    /// The command that starts the agent with these hooks: `own`, or else its usual one. Also
-    /// returns advice if it has to start without them.
-    pub fn start_command(&self, own: Option<Text>, hints: &Hints) -> (Text, Option<Hint>) {
-        let mut command = match own {
-            Some(Text(own)) => own.trim_ascii_end().to_vec(),
-            None => format!("exec {}", self.agent).into(),
+                ))
+            };
+            Ok(self.expand(self.profile.files.get(name).ok_or_else(missing)?, ""))
         };
-        let flags = self.flags();
-        command.extend(flags.iter().flat_map(|flags| flags.bytes()));
-        let install = hints.command(["agent", "install", self.agent.name]);
-        let advice = install.because("before it starts, for tell --wait to return its replies");
-        (Text(command), flags.is_none().then_some(advice))
+        self.profile.plugin.as_ref().map(text).transpose()
     }
 
-    /// There is room for one such command, and the user's comes first.
-    fn has_own_notify(&self) -> bool {
-        let config = home(self.agent).ok().map(|home| home.join("config.toml"));
-        let config = config
-            .and_then(|path| std::fs::read_to_string(path).ok())
-            .unwrap_or_default();
-        let mut keys = config
-            .lines()
-            .filter_map(|line| Some(line.split_once('=')?.0));
-        keys.any(|key| key.trim_matches(|c: char| !c.is_alphanumeric() && c != '#') == "notify")
+    /// Fills in the placeholders of a profile's text.
+    fn expand(&self, text: &str, directory: &str) -> String {
+        let entry = |(event, command): (&str, String)| {
+            let hook = json!({"type": "command", "command": command});
+            (event.to_owned(), json!([{"hooks": [hook]}]))
+        };
+        let hooks = Value::Object(self.commands().into_iter().map(entry).collect());
+        text.replace("{dir}", directory)
+            .replace("{pairmux}", &json!(self.program).to_string())
+            .replace("{hooks}", &json!({"hooks": hooks}).to_string())
+    }
+
+    /// Whether giving one run its hooks would override a setting of the user's.
+    fn has_conflict(&self) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !is_ours(Path::new(&value)));
+        let is_configured = self
+            .profile
+            .conflict
+            .as_ref()
+            .is_some_and(|(file, setting)| {
+                let path = agent_directory(self.agent, self.profile).map(|home| home.join(file));
+                let text = path
+                    .ok()
+                    .and_then(|path| std::fs::read_to_string(path).ok());
+                text.is_some_and(|text| setting.is_match(&text))
+            });
+        is_configured || self.profile.environment.keys().any(is_set)
+    }
+
+    /// Writes the profile's files, into a directory that is named after their content.
+    fn write_files(&self, context: &Context) -> Result<String> {
+        let content = self.expand(&format!("{:?}", self.profile.files), "");
+        let name = format!("{}-{}", self.agent, &sha256_hex(content.as_bytes())[..12]);
+        let directory = context
+            .endpoint
+            .store
+            .root()
+            .join(FILES_DIRECTORY)
+            .join(name);
+        let path = directory.to_string_lossy().into_owned();
+        for (name, text) in &self.profile.files {
+            sys::private_dir(&directory)?;
+            let text = self.expand(text, &path);
+            sys::write_atomically(&directory.join(name), |file| {
+                file.write_all(text.as_bytes())
+            })
+            .with_context(|| format!("cannot write {name} in {path}"))?;
+        }
+        Ok(path)
+    }
+
+    /// `command` with what gives one run its hooks, or `None` if the agent has to go without.
+    fn add_to(&self, command: &[u8], context: &Context) -> Result<Option<Vec<u8>>> {
+        let (flags, environment) = (&self.profile.flags, &self.profile.environment);
+        if !self.profile.merges && self.are_installed() {
+            return Ok(Some(command.into()));
+        } else if (flags.is_empty() && environment.is_empty()) || self.has_conflict() {
+            return Ok(None);
+        }
+        let directory = self.write_files(context)?;
+        let word = |text| quote(&self.expand(text, &directory)).to_string();
+        let export =
+            |(name, value): (&String, _)| format!("export {}={}; ", quote(name), word(value));
+        let before = String::from_iter(
+            environment
+                .iter()
+                .map(|(name, value)| export((name, value))),
+        );
+        let after = String::from_iter(flags.iter().map(|flag| format!(" {}", word(flag))));
+        Ok(Some(
+            [before.as_bytes(), command, after.as_bytes()].concat(),
+        ))
     }
 }
 
-/// The agent's own directory.
-pub fn home(agent: Agent) -> Result<PathBuf> {
-    let variable = |name| {
+/// Whether a variable's value is one that an outer pairmux set.
+fn is_ours(value: &Path) -> bool {
+    value.iter().any(|part| part == FILES_DIRECTORY)
+}
+
+/// The command that starts the agent with its hooks: `own`, or else its usual one. Also returns
+/// advice if it has to start without them.
+pub fn start_command(
+    agent: Agent,
+    own: Option<Text>,
+    context: &Context,
+) -> Result<(Text, Option<Hint>)> {
+    let command = match own {
+        Some(Text(own)) => own.trim_ascii_end().to_vec(),
+        None => format!("exec {}", agent.start_command()).into(),
+    };
+    if agent.hooks.is_none() {
+        return Ok((Text(command), None));
+    }
+    Ok(match Hooks::of(agent)?.add_to(&command, context)? {
+        Some(hooked) => (Text(hooked), None),
+        None => {
+            let install = context.hints.command(["agent", "install", agent.name]);
+            let advice = install.because("before it starts, for tell --wait to return its replies");
+            (Text(command), Some(advice))
+        }
+    })
+}
+
+/// Where the agent keeps its own files.
+pub fn agent_directory(agent: Agent, profile: &HookProfile) -> Result<PathBuf> {
+    let variable = |name: &str| {
         std::env::var_os(name)
             .filter(|value| !value.is_empty())
             .map(PathBuf::from)
     };
-    let (name, below) = agent.home_variable;
-    let moved = variable(name).map(|home| home.join(below));
+    let moved = profile.home_variable.as_ref();
+    let moved = moved.and_then(|(name, below)| Some(variable(name)?.join(below)));
     moved
-        .or_else(|| Some(variable("HOME")?.join(agent.home)))
+        .or_else(|| Some(variable("HOME")?.join(&profile.home)))
         .ok_or_else(|| {
-            Error::bad_args(format!(
-                "there is no telling where the settings of {agent} are"
-            ))
-            .with_hint(format!("set HOME or {name}"))
+            Error::bad_args(format!("cannot find the settings of {agent}")).with_hint("set HOME")
         })
 }

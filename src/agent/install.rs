@@ -25,12 +25,8 @@ pub struct SettingsEdit {
     pub backup: Option<PathBuf>,
 }
 
-/// Makes `wanted`, each an event and its command, the only hooks of ours in the agent's settings.
-pub fn edit_settings(
-    hooks: &Hooks,
-    wanted: &[(&str, String)],
-    dry_run: bool,
-) -> Result<SettingsEdit> {
+/// Puts our hooks into the agent's settings, or takes them out.
+pub fn edit_settings(hooks: &Hooks, installs: bool, dry_run: bool) -> Result<SettingsEdit> {
     let path = hooks.settings()?;
     let refuse = |why: String| {
         Error::bad_args(format!("{} was left as it is: {why}", path.display()))
@@ -38,7 +34,26 @@ pub fn edit_settings(
     };
     let before = read(&path).map_err(|error| refuse(error.to_string()))?;
     let text = before.as_deref().unwrap_or_default();
-    let after = with_hooks(text, hooks, wanted).map_err(refuse)?;
+    let after = match hooks.plugin()? {
+        Some(_) if !text.is_empty() && !hooks.are_installed() => {
+            return Err(refuse("pairmux did not write it".into()));
+        }
+        Some(plugin) => {
+            if installs {
+                plugin
+            } else {
+                String::new()
+            }
+        }
+        None => {
+            let wanted = if installs {
+                hooks.commands()
+            } else {
+                Vec::new()
+            };
+            with_hooks(text, hooks, &wanted).map_err(refuse)?
+        }
+    };
     let is_changed = after != text;
     let mut backup = None;
     if is_changed && !dry_run {
@@ -51,7 +66,11 @@ pub fn edit_settings(
             backup = Some(back_up(&path, before).with_context(failed)?);
         }
         target.parent().map_or(Ok(()), private_dir)?;
-        replace(&target, &after).with_context(|| format!("cannot write {}", path.display()))?;
+        let written = match after.is_empty() {
+            true => fs::remove_file(&target),
+            false => replace(&target, &after),
+        };
+        written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(SettingsEdit {
         path,

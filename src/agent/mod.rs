@@ -4,16 +4,19 @@
 //! real pane.
 
 mod advice;
+mod failure;
 mod hooks;
 mod install;
 mod pane;
+mod payload;
 mod protocol;
 mod report;
 mod settings;
 
 pub use advice::advice_on_screen;
-pub use hooks::Hooks;
+pub use failure::{AgentFailure, Delivery, Refused};
+pub use hooks::{Hooks, start_command};
 pub use install::{SettingsEdit, edit_settings};
-pub use pane::{AgentFailure, AgentPane, Delivery, Refused};
+pub use pane::AgentPane;
 pub use protocol::{Message, Pick, ScreenReading, TurnOutcome};
 pub use report::record_report;

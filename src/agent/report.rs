@@ -1,47 +1,22 @@
 //! Taking a report from an agent's hook.
 //!
-//! A hook's payload holds the user's prompt. Only the reply is kept, and only for a pane that
-//! pairmux drives.
+//! A hook's payload holds the user's prompt. Only the reply and what a dialog asks about are
+//! kept, and only for a pane that pairmux drives.
 
-use std::io::{self, BufReader, IsTerminal, Read, Seek, SeekFrom};
-use std::os::fd::AsFd;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 
+use super::payload::HookPayload;
 use crate::core::{Caller, Context, Pane, Terminal, program_of};
 use crate::journal::{Activity, AgentReport, Journal, Reporter, TurnEnd};
 use crate::shell::Phase;
-use crate::status::agent::Agent;
 use crate::sys;
 use crate::sys::{Process, ProcessId};
 
-/// Agents write the payload at once, but a script may leave us a pipe that stays silent.
-const PAYLOAD_TIMEOUT: Duration = Duration::from_millis(500);
-/// Payloads hold whole files that a tool wrote.
-const MAX_PAYLOAD: u64 = 64 << 20;
 /// How long the mark of the command that we run in may take to reach the log.
 const MARK_TIMEOUT: Duration = Duration::from_millis(200);
-/// The end of a session file that is searched for the latest reply.
-const TRANSCRIPT_TAIL: u64 = 2 << 20;
 const MAX_NAME: usize = 64;
-
-/// What we read of a payload.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Payload {
-    #[serde(alias = "last-assistant-message", alias = "prompt_response")]
-    last_assistant_message: Option<String>,
-    transcript_path: Option<PathBuf>,
-    hook_event_name: Option<String>,
-    notification_type: Option<String>,
-    error: Option<serde_json::Value>,
-    /// Only from Codex's `notify`.
-    #[serde(rename = "thread-id")]
-    thread: Option<String>,
-}
 
 /// Where a report goes.
 struct ReportHome {
@@ -58,109 +33,83 @@ pub fn record_report(
     payload: Option<&str>,
 ) -> Option<()> {
     // Read even outside pairmux, since an agent may mind a pipe that is closed early.
-    let payload = read_payload(payload).unwrap_or_default();
+    let payload = HookPayload::read(payload);
     let agent = nearest_agent();
     let home = ReportHome::find(context, agent.as_ref())?;
-    if !payload.concerns(state) || agent.as_ref().is_some_and(is_helper) {
+    let name = name.filter(|name| name.len() <= MAX_NAME && !name.contains(char::is_control));
+    if !payload.concerns(state, name.as_deref()) || agent.as_ref().is_some_and(is_helper) {
         return None;
     }
-    let at = Timestamp::now();
-    let error = payload
-        .error
-        .as_ref()
-        .map(|error| error.as_str().map_or_else(|| error.to_string(), Into::into));
-    let turn = match state {
-        Activity::Idle if payload.hook_event_name.as_deref() != Some("SessionStart") => {
-            Some(TurnEnd {
-                at,
-                reply: payload.reply(name.as_deref()),
-                error,
-            })
-        }
-        _ => home.journal.agent_report().and_then(|earlier| earlier.turn),
-    };
-    let report = AgentReport {
-        version: AgentReport::VERSION,
-        at,
-        state,
-        agent: name.filter(|name| name.len() <= MAX_NAME && !name.contains(char::is_control)),
-        reporter: agent.as_ref().map(lifetime).or_else(|| home.reporter())?,
-        turn,
-    };
+    let reporter = agent.as_ref().map(lifetime).or_else(|| home.reporter())?;
+    let earlier = home.journal.agent_report();
+    let earlier = earlier.filter(|earlier| earlier.reporter == reporter);
+    let report = next_report(context, earlier, state, name, reporter, &payload);
+    // The turn comes first, so that whoever sees the report finds it in the log.
+    if let Some(turn) = report.turn.as_ref().filter(|turn| turn.at == report.at) {
+        let _ = home.journal.append_turn(turn);
+    }
     home.journal.write_agent_report(&report).ok()?;
     home.terminal?.wake_followers().ok()
 }
 
-fn read_payload(given: Option<&str>) -> Option<Payload> {
-    match given {
-        Some(given) => serde_json::from_str(given).ok(),
-        None if io::stdin().is_terminal() => None,
-        None => {
-            let input = BufReader::new(StdinWithTimeout.take(MAX_PAYLOAD));
-            serde_json::Deserializer::from_reader(input)
-                .into_iter()
-                .next()?
-                .ok()
-        }
-    }
-}
-
-impl Payload {
-    fn reply(self, agent: Option<&str>) -> Option<String> {
-        let reported = self.last_assistant_message?;
-        let saved = || {
-            let find = agent?.parse::<Agent>().ok()?.saved_reply?;
-            let mut file =
-                std::fs::File::open(self.transcript_path.filter(|path| path.is_file())?).ok()?;
-            let start = file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_TAIL);
-            let mut tail = Vec::new();
-            file.seek(SeekFrom::Start(start)).ok()?;
-            file.read_to_end(&mut tail).ok()?;
-            find(&String::from_utf8_lossy(&tail))
-        };
-        // The file may be a turn behind.
-        let bare = |text: &str| text.replace(char::is_whitespace, "");
-        let saved = saved().filter(|saved| bare(&reported).contains(&bare(saved)));
-        Some(saved.unwrap_or(reported))
-    }
-
-    /// Whether the event is about the conversation on the screen.
-    fn concerns(&self, state: Activity) -> bool {
-        let notice = self
-            .notification_type
-            .as_deref()
-            .filter(|_| state == Activity::Blocked);
-        let asks = notice.is_none_or(|notice| notice.to_lowercase().contains("permission"));
-        asks && self.thread.as_deref().is_none_or(is_saved_thread)
-    }
-}
-
-/// Codex also notifies of its hidden requests, such as for a title. Those have no session file.
-fn is_saved_thread(id: &str) -> bool {
-    let saved = || {
-        let home = super::hooks::home("codex".parse::<Agent>().ok()?).ok()?;
-        let (home, id) = (
-            glob::Pattern::escape(home.to_str()?),
-            glob::Pattern::escape(id),
-        );
-        glob::glob(&format!("{home}/sessions/*/*/*/rollout-*{id}*"))
-            .ok()?
-            .next()
+/// The report that follows `earlier`, which is the same agent's.
+fn next_report(
+    context: &Context,
+    earlier: Option<AgentReport>,
+    state: Activity,
+    agent: Option<String>,
+    reporter: Reporter,
+    payload: &HookPayload,
+) -> AgentReport {
+    let at = Timestamp::now();
+    let fresh = AgentReport {
+        version: AgentReport::VERSION,
+        at,
+        state: Activity::Idle,
+        agent: None,
+        reporter,
+        turn: None,
+        started: None,
+        reports_starts: false,
+        background: false,
+        subject: None,
     };
-    saved().is_some()
-}
-
-/// Standard input, which ends when it has been silent for a while.
-struct StdinWithTimeout;
-
-impl Read for StdinWithTimeout {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let stdin = io::stdin();
-        match sys::wait_readable(&[stdin.as_fd()], Some(PAYLOAD_TIMEOUT))[..] {
-            [true] => Ok(rustix::io::read(&stdin, buffer)?),
-            _ => Ok(0),
+    let earlier = earlier.unwrap_or(fresh);
+    let was = earlier.state;
+    let mut report = AgentReport {
+        at,
+        state,
+        agent,
+        subject: None,
+        ..earlier
+    };
+    match state {
+        Activity::Working if payload.starts_turn(was) => {
+            (report.started, report.reports_starts, report.background) = (Some(at), true, false);
         }
+        Activity::Idle if payload.starts_session() => report.reports_starts = true,
+        Activity::Idle => {
+            report.background = payload.leaves_subagent();
+            report.turn = Some(TurnEnd {
+                at,
+                reply: payload.reply(context, report.agent.as_deref(), report.started),
+                error: payload.error(),
+                started: report.started,
+                background: report.background,
+            });
+        }
+        Activity::Blocked => {
+            report.subject = match (was, payload.subject()) {
+                // A notice may follow the request, and have no details.
+                (Activity::Blocked, None) => earlier.subject,
+                // Of two requests in a row, there is no telling which is on the screen.
+                (Activity::Blocked, subject) if subject != earlier.subject => None,
+                (_, subject) => subject,
+            }
+        }
+        Activity::Working | Activity::Gone => {}
     }
+    report
 }
 
 fn ancestors() -> impl Iterator<Item = Process> {

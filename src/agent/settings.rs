@@ -86,7 +86,7 @@ pub fn with_hooks(text: &str, hooks: &Hooks, wanted: &[(&str, String)]) -> Resul
         let groups = events.array_value_or_create(event);
         groups
             .ok_or_else(|| format!("its \"hooks\".\"{event}\" is not an array"))?
-            .append(group(command, hooks.agent.names_hooks));
+            .append(group(command, hooks.profile.named));
     }
     let is_emptied =
         has_removed && events.properties().is_empty() && !has_comment(&events.to_string());

@@ -31,7 +31,7 @@ const fn section(
 #[rustfmt::skip]
 pub const SECTIONS: [Section; 7] = [
     section("Terminals", "Open shells, run commands, answer their questions", &[registry::TERMINALS]),
-    section("Coding agents", "Drive Claude Code, Codex and Gemini CLI safely", &[registry::AGENTS]),
+    section("Coding agents", "Drive Claude Code, Codex, Gemini CLI and others safely", &[registry::AGENTS]),
     section("Fleets", "Follow many terminals; reach any tmux pane", &[registry::FLEETS]),
     section("Worktrees", "Give each agent a branch, then test and merge it", &[registry::TASKS]),
     section("For people", "See who needs you, and step in", &[DISPLAYS, registry::PEOPLE]),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{AgentPane, Delivery, Pick, Refused};
+use crate::agent::{AgentPane, Delivery, Message, Pick, Refused};
 use crate::commands::Request;
 use crate::core::Context;
 use crate::model::{Error, Result};
@@ -18,8 +18,14 @@ pub struct Answer {
     /// A terminal's name, or a pane's id
     #[arg(value_name = "TARGET")]
     pub terminal: String,
-    /// The option's number; 1 confirms a page that has no options
+    /// The option's number, or its position in a list without numbers; 1 confirms a page that has
+    /// no options
+    #[arg(skip)]
     pub number: Option<u32>,
+    /// The option's number or position, or the checkboxes to leave ticked, as 1,3
+    #[arg(value_name = "NUMBER", value_delimiter = ',', num_args = 1, action = clap::ArgAction::Set)]
+    #[serde(default)]
+    pub numbers: Vec<u32>,
     /// The dialog's fingerprint, from the screen on which you decided
     #[arg(long)]
     pub fingerprint: Option<String>,
@@ -27,6 +33,21 @@ pub struct Answer {
     #[arg(long)]
     #[serde(default)]
     pub trust: bool,
+    /// Submit the checkboxes
+    #[arg(long)]
+    #[serde(default)]
+    pub submit: bool,
+    /// Type this into the option's text field, and confirm it
+    #[arg(long, allow_hyphen_values = true)]
+    pub text: Option<String>,
+    /// Close the dialog without choosing, as Escape does
+    #[arg(long)]
+    #[serde(default)]
+    pub cancel: bool,
+    /// The caller does not show the reply, so the terminal's notes must stay unseen.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub keeps_notes: bool,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -53,24 +74,55 @@ impl AnswerReply {
     }
 }
 
+impl Answer {
+    fn pick(&self) -> Result<Pick> {
+        let numbers = Vec::from_iter(self.number.into_iter().chain(self.numbers.iter().copied()));
+        Ok(
+            match (
+                &numbers[..],
+                &self.text,
+                self.submit,
+                self.trust,
+                self.cancel,
+            ) {
+                ([], None, false, true, false) => Pick::Trust,
+                ([], None, false, false, true) => Pick::Cancel,
+                ([number], None, false, false, false) => Pick::Number(*number),
+                ([number], Some(text), false, false, false) => Pick::Text {
+                    number: *number,
+                    text: Message::new(text.as_bytes(), true)?,
+                },
+                (_, None, submit, false, false) if submit || numbers.len() > 1 => {
+                    Pick::Checkboxes { numbers, submit }
+                }
+                _ => {
+                    return Err(Error::usage(
+                        "give one of: a number, a number and --text, numbers and --submit, --cancel, --trust",
+                    ));
+                }
+            },
+        )
+    }
+}
+
 impl Request for Answer {
     type Body = AnswerReply;
 
     fn execute(self, context: &Context) -> Result<Reply<AnswerReply>> {
-        let pick = match (self.number, self.trust, &self.fingerprint) {
-            (None, true, _) => Pick::Trust,
-            (Some(number), false, Some(_)) => Pick::Number(number),
-            (Some(_), false, None) => {
-                let look = context.hints.command(["screen", &self.terminal]);
-                return Err(Error::usage("a number needs --fingerprint")
-                    .with_hint(look.after("a number needs --fingerprint, which this shows")));
-            }
-            _ => return Err(Error::usage("give either a number or --trust")),
-        };
+        let pick = self.pick()?;
+        if self.fingerprint.is_none() && !self.trust {
+            let look = context.hints.command(["screen", &self.terminal]);
+            return Err(Error::usage("an answer needs --fingerprint")
+                .with_hint(look.after("an answer needs --fingerprint, which this shows")));
+        }
         let mut agent = AgentPane::new(context.target(&self.terminal)?.connect()?)?;
         Ok(match agent.answer(pick, self.fingerprint.as_deref()) {
             Ok(next) => {
-                Reply::with_screen(&agent.pane, Status::Answered, next).map(|shown| AnswerReply {
+                let mut reply = Reply::with_screen(&agent.pane, Status::Answered, next);
+                if !self.keeps_notes {
+                    reply.body.notes = agent.pane.take_notes();
+                }
+                reply.map(|shown| AnswerReply {
                     shown,
                     delivery: None,
                 })

@@ -13,6 +13,7 @@ use crate::events::notify::Notifier;
 use crate::journal::Mode;
 use crate::model::{Error, Hint, Hints, Result, Socket, Span, Text, compile_pattern, human_bytes};
 use crate::reply::{LARGE_JOURNAL, Reply, Status, TextReply};
+use crate::status::agent::ProfileSource;
 use crate::sys::{find_program, private_dir};
 use crate::text::one_line;
 use crate::tmux::Tmux;
@@ -43,6 +44,7 @@ impl Request for Doctor {
             ("notifier", Ok((notifier, None))),
         ];
         checks.extend(settings().map(|finding| ("settings", finding)));
+        checks.extend(agent_profiles().map(|finding| ("agent profile", finding)));
         checks.extend(secret_pattern().map(|finding| ("secret prompts", finding)));
         let width = checks.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         let mut report = String::from("pairmux doctor\n\n");
@@ -73,6 +75,18 @@ fn settings() -> Option<Finding> {
     }
     let path = config::path().filter(|path| path.exists())?;
     Some(Ok((format!("{} is sound", path.display()), None)))
+}
+
+/// One finding for each of the user's own profiles.
+fn agent_profiles() -> impl Iterator<Item = Finding> {
+    let own = ProfileSource::all()
+        .into_iter()
+        .filter(|it| it.path.is_some());
+    own.map(|source| {
+        source
+            .require()
+            .map(|_| (format!("{} is sound", source.origin()), None))
+    })
 }
 
 fn state(context: &Context) -> Finding {

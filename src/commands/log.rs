@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
+use super::turns::{LoggedTurn, logged_turns};
 use crate::commands::args::CommandId;
 use crate::commands::{Call, Printed, args};
 use crate::core::{Check, CommandSpan, Context, Output, Pane, Recording, follow, never};
@@ -53,6 +54,10 @@ pub struct Log {
     /// Select the output after an earlier reply's cursor; lines are numbered from there
     #[arg(long, value_name = "CURSOR")]
     pub since: Option<String>,
+    /// Select a coding agent's replies, as its hooks reported them
+    #[arg(long)]
+    #[serde(default)]
+    pub turns: bool,
     /// Bytes of output to keep; 0 for all [default: 65536, or all for a selector]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
@@ -81,6 +86,9 @@ pub struct LogReply {
     pub cmd_id: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
+    /// With `--turns`: the turns in `output`, oldest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turns: Option<Vec<LoggedTurn>>,
 }
 
 impl Body for LogReply {
@@ -98,11 +106,18 @@ impl Request for Log {
     fn execute(self, context: &Context) -> Result<Reply<LogReply>> {
         let filter = self.filter(context)?;
         let pane = context.target(&self.terminal)?.open()?;
-        let recording = pane.require_recording()?;
         let mut body = LogReply {
             name: PaneName::of(&pane),
             ..LogReply::default()
         };
+        if self.turns {
+            let bytes = args::budget(self.max_bytes.or(Some(0))).min(MAX_REPLY);
+            let (turns, mut output) = logged_turns(&pane, bytes);
+            let warning = output.warning.take();
+            (body.turns, body.text) = (Some(turns), output.into());
+            return Ok(Reply::new(Status::Ok, body).with_next(warning));
+        }
+        let recording = pane.require_recording()?;
         let mut output = match self.selectors().next() {
             None => recording.show_last(
                 DEFAULT_WINDOW,
@@ -208,6 +223,11 @@ impl Log {
     }
 
     fn filter(&self, context: &Context) -> Result<Filter> {
+        if self.turns && (self.follow || self.selectors().next().is_some()) {
+            return Err(Error::usage(
+                "--turns goes with no other selector, nor with --follow",
+            ));
+        }
         if self
             .selectors()
             .filter(|[flag, _]| *flag != "--since")

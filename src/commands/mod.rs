@@ -29,6 +29,7 @@ pub mod task;
 pub mod tell;
 mod tool;
 pub mod transcript;
+mod turns;
 pub mod version;
 pub mod wait;
 

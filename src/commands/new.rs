@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::agent::Hooks;
+use crate::agent::start_command;
 use crate::commands::{Request, args};
 use crate::core::{
     AGENT_TIMEOUT, Blueprint, Context, Occupant, Output, Pane, Subject, Turn, UNFINISHED_LINES,
@@ -35,7 +35,7 @@ pub struct New {
     /// Run this in place of a shell; drive it with send and wait
     #[arg(long = "cmd")]
     pub command: Option<Text>,
-    /// Start claude, codex or gemini, with hooks; drive it with tell and answer
+    /// Start an agent that agent ls lists, with hooks; drive it with tell and answer
     #[arg(long, value_name = "KIND")]
     pub agent: Option<String>,
     /// Set a variable, as NAME=VALUE; may be repeated
@@ -132,7 +132,7 @@ impl New {
             }
             (None, None, shell) => return Ok((Occupant::shell(context, shell.as_deref())?, None)),
             (None, Some(command), None) => (command, None),
-            (Some(agent), None, None) if !sets_path && find_program(agent.name).is_none() => {
+            (Some(agent), None, None) if !sets_path && find_program(agent.program()).is_none() => {
                 let own = context
                     .hints
                     .command(["new", "--agent", agent.name])
@@ -140,7 +140,7 @@ impl New {
                 return Err(Error::bad_args(format!("{agent} is not on PATH"))
                     .with_hint(own.after("install it, or say where it is")));
             }
-            (Some(agent), own, None) => Hooks::of(agent)?.start_command(own, &context.hints),
+            (Some(agent), own, None) => start_command(agent, own, context)?,
         };
         Ok((Occupant::program(command)?, advice))
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Request};
 use crate::commands::args;
-use crate::core::{Output, Pane, screen_lines};
+use crate::core::{KILL_NOTE, Output, Pane, screen_lines};
 use crate::model::{Error, Result};
 use crate::reply::{Body, OutputText, PaneName, PaneState, Plain, Reply, TurnReply, bounded_notes};
 use crate::text::Limits;
@@ -46,6 +46,8 @@ pub struct PeekReply {
     pub text: OutputText,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(skip)]
+    is_dead: bool,
     #[serde(flatten)]
     pub state: PaneState,
 }
@@ -55,7 +57,11 @@ impl Body for PeekReply {
         self.text.add_to(Plain {
             exit_code: self.exit_code,
             summary: self.state.summary(),
-            notes: &self.notes,
+            // The plain form says that they are a human's.
+            notes: match &self.notes[..] {
+                [earlier @ .., last] if last == KILL_NOTE && self.is_dead => earlier,
+                all => all,
+            },
             ..self.name.plain()
         })
     }
@@ -89,6 +95,7 @@ impl Request for Peek {
             exit_code,
             text,
             notes,
+            is_dead: !pane.is_alive(),
             state,
         };
         Ok(reply.map(body).with_next(too_long).with_warnings(pane))

@@ -4,14 +4,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::agent::AgentPane;
 use crate::commands::Request;
 use crate::core::Context;
 use crate::model::{Error, Result};
-use crate::reply::{Reply, ScreenReply, Status};
-use crate::status::agent::Screen;
+use crate::reply::{Body, Plain, Reply, ScreenReply, Status};
+use crate::status::agent::{Explanation, ProfileSource, Screen};
 
 /// Far more than the largest pane with a colour for every cell.
 const MAX_CAPTURE: u64 = 4 << 20;
@@ -29,33 +29,74 @@ pub struct ReadScreen {
     /// Read saved output of tmux capture-pane -e -p instead
     #[arg(long, value_name = "FILE")]
     pub file: Option<PathBuf>,
+    /// Also say which rules of the profiles were tried, and which matched
+    #[arg(long)]
+    #[serde(default)]
+    pub explain: bool,
 }
 
-impl Request for ReadScreen {
-    type Body = ScreenReply;
+#[derive(Serialize, JsonSchema)]
+pub struct ReadScreenReply {
+    #[serde(flatten)]
+    pub shown: ScreenReply,
+    /// With `--explain`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<Explanation>,
+}
 
-    fn execute(self, context: &Context) -> Result<Reply<ScreenReply>> {
-        match (&self.terminal, &self.file) {
-            (Some(name), None) => {
-                let agent = AgentPane::new(context.target(name)?.open()?)?;
-                Ok(Reply::with_screen(&agent.pane, Status::Ok, agent.screen()?))
-            }
-            (None, Some(file)) => {
-                let screen = Some(Screen::read(&saved(file)?));
-                Ok(Reply::new(
-                    Status::Ok,
-                    ScreenReply {
-                        screen,
-                        ..ScreenReply::default()
-                    },
-                ))
-            }
-            _ => Err(Error::usage("give either a target or --file")),
-        }
+impl Body for ReadScreenReply {
+    fn plain(&self) -> Plain<'_> {
+        let mut plain = self.shown.plain();
+        plain
+            .summary
+            .extend(self.explanation.iter().map(Explanation::to_string));
+        plain
     }
 }
 
-fn saved(file: &Path) -> Result<Vec<u8>> {
+impl Request for ReadScreen {
+    type Body = ReadScreenReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<ReadScreenReply>> {
+        let (reply, explanation) = match (&self.terminal, &self.file) {
+            (Some(name), None) => {
+                let mut agent = AgentPane::new(context.target(name)?.open()?)?;
+                let (screen, explanation) = match self.explain {
+                    true => agent.explain()?,
+                    false => (agent.screen()?, Explanation::default()),
+                };
+                (
+                    Reply::with_screen(&agent.pane, Status::Ok, screen),
+                    explanation,
+                )
+            }
+            (None, Some(file)) => {
+                let (screen, explanation) = Screen::explain(&read_capture(file)?, None);
+                let body = ScreenReply {
+                    screen: Some(screen),
+                    ..ScreenReply::default()
+                };
+                // The user's profiles are tried first, so each of them was needed.
+                let own = ProfileSource::all()
+                    .into_iter()
+                    .filter(|it| it.path.is_some());
+                let faults = own.filter_map(|source| source.load().err());
+                (
+                    Reply::new(Status::Ok, body).with_next(faults.map(Into::into)),
+                    explanation,
+                )
+            }
+            _ => return Err(Error::usage("give either a target or --file")),
+        };
+        Ok(reply.map(|shown| ReadScreenReply {
+            shown,
+            explanation: self.explain.then_some(explanation),
+        }))
+    }
+}
+
+/// The content of a saved capture.
+pub(super) fn read_capture(file: &Path) -> Result<Vec<u8>> {
     let mut capture = Vec::new();
     let read =
         std::fs::File::open(file).and_then(|f| f.take(MAX_CAPTURE + 1).read_to_end(&mut capture));

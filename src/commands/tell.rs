@@ -11,6 +11,7 @@ use crate::model::{Error, Hint, Result, Span, Text};
 use crate::reply::{Body, OutputText, Plain, Reply, Status};
 use crate::status::agent::Screen;
 use crate::status::{Prompt, PromptKind};
+use crate::sys::Deadline;
 
 const DEFAULT_TIMEOUT: Span = Span::seconds(300);
 
@@ -44,6 +45,10 @@ pub struct Tell {
     /// Bytes of the reply to keep; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
+    /// The caller does not show the reply, so the terminal's notes must stay unseen.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub keeps_notes: bool,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -73,27 +78,33 @@ impl Request for Tell {
             return Err(Error::bad_args("the message is longer than 1 MiB")
                 .with_hint("save it in a file, and name that"));
         }
-        let deadline = self.timeout.unwrap_or(DEFAULT_TIMEOUT).deadline();
+        let call = Deadline::set(self.timeout.unwrap_or(DEFAULT_TIMEOUT).deadline());
+        let deadline = call.at;
         let mut agent = AgentPane::new(context.target(&self.terminal)?.connect()?)?;
         let message = Message::new(&self.text.0, self.command).map_err(|error| agent.unsent(error));
-        match message.and_then(|message| agent.tell(&message, self.clear, deadline)) {
+        let mut told = match message.and_then(|message| agent.tell(&message, self.clear, deadline))
+        {
             Err(AgentFailure {
                 error,
                 refused: None,
-            }) => Err(error),
-            Err(AgentFailure { error, refused }) => Ok(Reply::failed(
-                error,
-                TellReply {
+            }) => return Err(error),
+            Err(AgentFailure { error, refused }) => {
+                let body = TellReply {
                     answer: AnswerReply::refused(refused),
                     ..TellReply::default()
-                },
-            )),
-            Ok(screen) if !self.wait => Ok(reply(&agent.pane, Status::Told, screen)),
+                };
+                return Ok(Reply::failed(error, body));
+            }
+            Ok(screen) if !self.wait => reply(&agent.pane, Status::Told, screen),
             Ok(_) => {
                 let (outcome, last) = agent.await_reply(deadline)?;
-                Ok(self.outcome(&agent.pane, outcome, last))
+                self.outcome(&agent.pane, outcome, last)
             }
+        };
+        if !self.keeps_notes {
+            told.body.answer.shown.notes = agent.pane.take_notes();
         }
+        Ok(told)
     }
 
     fn run_from_shell(mut self, call: &Call<'_>) -> Result<Printed> {
@@ -128,7 +139,7 @@ impl Tell {
             (TurnOutcome::Finished, Some(turn)) => {
                 let whole = match pane.terminal() {
                     Some(_) => pane.hint("wait").args(["--max-bytes", "0"]),
-                    None => "only a larger --max-bytes on tell returns all of a pane's reply".into(),
+                    None => pane.hint("log").args(["--turns"]),
                 };
                 let said = turn.reply.unwrap_or_default();
                 reply.body.text = Output::verbatim(&said, args::budget(self.max_bytes), whole).into();

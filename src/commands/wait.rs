@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use regex::Regex;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Context, Request};
 use crate::commands::args;
@@ -15,7 +15,7 @@ use crate::core::{
 };
 use crate::events::notify;
 use crate::model::{Error, Hint, Result, Span};
-use crate::reply::{Reply, Status, TurnReply};
+use crate::reply::{Body, Plain, Reply, Status, TurnReply};
 use crate::sys::Deadline;
 use crate::text::{Echo, Limits};
 
@@ -78,10 +78,38 @@ pub struct Wait {
     pub check: bool,
 }
 
-impl Request for Wait {
-    type Body = TurnReply;
+#[derive(Serialize, JsonSchema)]
+pub struct WaitReply {
+    #[serde(flatten)]
+    pub turn: TurnReply,
+    /// Only for a coding agent: the notes that nobody has seen, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
 
-    fn execute(self, context: &Context) -> Result<Reply<TurnReply>> {
+impl Body for WaitReply {
+    fn plain(&self) -> Plain<'_> {
+        Plain {
+            notes: &self.notes,
+            ..self.turn.plain()
+        }
+    }
+
+    fn checked_exit_status(&self, status: Status) -> u8 {
+        self.turn.checked_exit_status(status)
+    }
+}
+
+/// An agent's driver never calls `run` or `peek`, which would show it the notes.
+fn with_notes(reply: Reply<TurnReply>, mut notes: Vec<String>) -> Reply<WaitReply> {
+    notes.retain(|_| reply.body.state.agent.name.is_some());
+    reply.map(|turn| WaitReply { turn, notes })
+}
+
+impl Request for Wait {
+    type Body = WaitReply;
+
+    fn execute(self, context: &Context) -> Result<Reply<WaitReply>> {
         let names = self.names(context)?;
         let example = || context.hints.command(["wait", names[0], "--pattern"]);
         let pattern = args::pattern(self.pattern.as_deref(), example)?;
@@ -94,7 +122,8 @@ impl Request for Wait {
         }
         for index in 0..panes.len() {
             if let Some(outcome) = self.already(&panes[index])? {
-                return self.reply(panes.swap_remove(index), &conditions[index], outcome);
+                let reply = self.reply(panes.swap_remove(index), &conditions[index], outcome)?;
+                return Ok(with_notes(reply, Vec::new()));
             }
         }
         let notified = match self.notify {
@@ -111,6 +140,7 @@ impl Request for Wait {
             }
             Ok(Check::Again(next))
         })?;
+        let notes = panes[first.as_ref().map_or(0, |(index, _)| *index)].human_notes();
         let mut reply = match first {
             Some((index, outcome)) => {
                 self.reply(panes.swap_remove(index), &conditions[index], outcome)?
@@ -127,7 +157,7 @@ impl Request for Wait {
             );
             reply.next.insert(0, advice.into());
         }
-        Ok(reply)
+        Ok(with_notes(reply, notes))
     }
 }
 

@@ -61,6 +61,9 @@ pub struct AgentSummary {
     /// What the status rests on.
     #[serde(rename = "state_source", skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
+    /// The agent's own turn has ended, and it works only through a subagent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
 }
 
 impl AgentSummary {
@@ -72,6 +75,7 @@ impl AgentSummary {
                 name: agent.name.clone(),
                 state: agent.status.map(|status| status.activity),
                 source: Some(agent.status.map_or(Source::Kernel, |status| status.source)),
+                background: agent.screen.background,
             })
     }
 

@@ -18,6 +18,8 @@ pub enum Kind {
     CmdReported,
     Note,
     Sent,
+    /// A reply has shown the notes before this.
+    NotesShown,
     #[default]
     #[serde(other)]
     Other,
@@ -60,6 +62,9 @@ pub struct Event {
     /// On `sent`: its sender waits to see its effect.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub checked: bool,
+    /// On `sent`: the notes before it are still unseen.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_notes: bool,
     /// On `sent`: no event from this position in the index up to here concerns a command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_to: Option<u64>,

@@ -14,7 +14,7 @@ pub use event::{Event, Kind};
 pub use index::{Command, Index, IndexTail};
 pub use meta::{Meta, Mode};
 pub use raw::Raw;
-pub use report::{Activity, AgentReport, Reporter, TurnEnd};
+pub use report::{Activity, AgentReport, DialogRecord, Reporter, TurnEnd};
 pub use store::Store;
 
 use std::fs::{self, File};

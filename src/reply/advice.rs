@@ -3,19 +3,25 @@
 use crate::agent;
 use crate::core::Pane;
 use crate::model::Hint;
-use crate::status::agent::State;
+use crate::status::agent::{ProfileSource, State};
 use crate::status::{Observation, PaneStatus, PromptKind};
 
 /// Above this size, replies suggest starting the terminal afresh.
 pub const LARGE_JOURNAL: u64 = 256 << 20;
 
 pub fn advice(pane: &Pane, observed: &Observation) -> Vec<Hint> {
-    if let Some(known) = observed.known_agent() {
-        return match (&observed.prompt, known.screen.state) {
-            (None, _) => vec![pane.hint("wait")],
-            (_, State::Unknown) => advice_on(pane, PromptKind::Open),
-            _ => agent::advice_on_screen(pane, &known.screen),
-        };
+    if let Some(agent) = &observed.agent {
+        let has_profile = agent
+            .name
+            .as_ref()
+            .is_some_and(|name| ProfileSource::exists(name));
+        match (&observed.prompt, agent.screen.state) {
+            (None, _) => return vec![pane.hint("wait")],
+            // A password is asked for in the ordinary way, whoever asks.
+            (Some(prompt), State::Unknown) if prompt.kind == PromptKind::Secret => {}
+            (Some(prompt), State::Unknown) if !has_profile => return advice_on(pane, prompt.kind),
+            _ => return agent::advice_on_screen(pane, &agent.screen),
+        }
     }
     let is_foreign = pane.terminal().is_none();
     match (observed.status, &observed.prompt) {
@@ -51,7 +57,7 @@ fn advice_on(pane: &Pane, kind: PromptKind) -> Vec<Hint> {
                 .because("call them and wait"),
         ],
         PromptKind::Raw => vec![
-            "a program is reading single keys; see what it shows before pressing any".into(),
+            "a program is reading single keys; see what it shows before pressing any, since Enter accepts whatever it asks".into(),
             screen,
             wait("--pattern RE"),
             answer,

@@ -86,6 +86,9 @@ pub struct ScreenReply {
     pub name: PaneName,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screen: Option<Screen>,
+    /// The notes that nobody has seen, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl PaneName {
@@ -178,6 +181,7 @@ impl Body for ScreenReply {
                 .as_ref()
                 .map(Screen::to_string)
                 .unwrap_or_default(),
+            notes: &self.notes,
             ..self.name.plain()
         }
     }
@@ -260,6 +264,7 @@ impl Reply<ScreenReply> {
         let body = ScreenReply {
             name: PaneName::of(pane),
             screen: Some(screen),
+            notes: pane.human_notes(),
         };
         Self::new(status, body)
             .with_next(pane.warnings.clone())
@@ -275,6 +280,7 @@ impl From<Refused> for ScreenReply {
                 mode: refused.mode,
             },
             screen: Some(refused.screen),
+            notes: refused.notes,
         }
     }
 }

@@ -33,9 +33,14 @@ pub fn decide(evidence: &Evidence) -> Verdict<Observation> {
     }
     let agent = evidence.agent.as_ref().ok_or(Missing::Agent)?;
     let agent = agent.as_ref().map(|agent| Box::new(agent.observe()));
-    let observed = match agent.as_ref().filter(|agent| agent.status.is_some()) {
-        Some(agent) => Observation::busy(agent.prompt(), "the agent's hooks or screen say so"),
-        None => observe_job(evidence)?,
+    let observed = match &agent {
+        Some(agent) if agent.status.is_some() => {
+            Observation::busy(agent.prompt(), "the agent's hooks or screen say so")
+        }
+        Some(agent) if agent.may_be_working => {
+            Observation::busy(None, "the agent's screen would not show work")
+        }
+        _ => observe_job(evidence)?,
     };
     Ok(Observation { agent, ..observed })
 }

@@ -83,6 +83,7 @@ impl TaskComplete {
         progress: ShowProgress<'_>,
     ) -> TaskResult<()> {
         task.require_agent_idle()?;
+        task.require_no_other_worker()?;
         task.remove_overlay(lock)?;
         task.undo_trial_commit(lock)?;
         let worktree = task.require_worktree()?;
@@ -117,6 +118,7 @@ impl TaskComplete {
                 failure
             })?;
             task.require_agent_idle()?;
+            task.require_no_other_worker()?;
             // The last moment at which a cancelled call can leave everything as it was.
             task.store.context.check_cancelled()?;
             let work = work.clone();

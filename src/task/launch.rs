@@ -8,7 +8,7 @@ use super::record::{Stage, TerminalRef};
 use super::start::TaskStart;
 use super::store::Task;
 use super::{name, prompt};
-use crate::agent::Hooks;
+use crate::agent::start_command;
 use crate::config::Settings;
 use crate::core::{
     AGENT_TIMEOUT, Blueprint, Check, Occupant, Output, Pane, Terminal, await_agent, follow,
@@ -56,7 +56,7 @@ impl Worker {
 
     fn interactive(agent: Agent, start: &TaskStart) -> Result<Self> {
         prompt::check(agent, &start.prompt)?;
-        if sys::find_program(agent.name).is_none() {
+        if sys::find_program(agent.program()).is_none() {
             return Err(Error::bad_args(format!("{agent} is not on PATH"))
                 .with_hint("install it, or name another with --agent or --cmd"));
         }
@@ -77,9 +77,8 @@ impl Worker {
                 Text(format!("{unset}{command} \"${PROMPT_VARIABLE}\"").into())
             }
             Self::Interactive { agent, .. } => {
-                let own = Text(format!("{unset}exec {agent}").into());
-                let hints = &task.store.context.hints;
-                Hooks::of(*agent)?.start_command(Some(own), hints).0
+                let own = Text(format!("{unset}exec {}", agent.start_command()).into());
+                start_command(*agent, Some(own), &task.store.context)?.0
             }
         };
         Ok(Blueprint {

@@ -40,11 +40,11 @@ impl ProcessSession {
     }
 }
 
-fn is_in(process: &Process, worktree: &Path) -> bool {
+pub(super) fn is_in(process: &Process, worktree: &Path) -> bool {
     sys::directory_of(process.pid).is_some_and(|dir| dir.starts_with(worktree))
 }
 
-fn names(processes: &[Process]) -> String {
+pub(super) fn names(processes: &[Process]) -> String {
     let name = |process: &Process| format!("{} (pid {})", process.name, process.pid);
     short_list(&Vec::from_iter(processes.iter().map(name)))
 }
@@ -107,10 +107,10 @@ impl Task<'_> {
             ));
         }
         // A process that is only in the directory may be the user's own shell or editor.
-        let own_group = rustix::process::getpgrp().as_raw_pid();
+        let own_group = sys::ancestry().next().map(|own| own.group);
         let mut left = sys::processes();
         left.retain(|each| {
-            each.group != own_group && !callers.contains(&each.pid) && is_in(each, &worktree)
+            Some(each.group) != own_group && !callers.contains(&each.pid) && is_in(each, &worktree)
         });
         left.extend(members(&[proven, unproven].concat()));
         left.sort_by_key(|process| process.pid);

@@ -21,6 +21,7 @@ mod ls;
 mod merge;
 mod name;
 mod nested;
+mod occupants;
 mod overlay;
 mod prompt;
 mod record;

@@ -31,7 +31,7 @@ pub struct TaskStart {
     /// The branch to start from and merge into [default: the current one]
     #[arg(long, value_name = "BRANCH")]
     pub base: Option<String>,
-    /// Start claude, codex or gemini interactively, and tell it the prompt
+    /// Start an agent that agent ls lists, interactively, and tell it the prompt
     #[arg(long, value_name = "KIND")]
     pub agent: Option<String>,
     /// Accept that agent's folder-trust menu for the worktree

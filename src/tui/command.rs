@@ -54,7 +54,7 @@ pub const GROUPS: [(&str, &[CommandRow]); 4] = {
             (Type, "i", "type", "Type into it from here"),
             (Secret, "p", "secret", "Type a secret, unechoed"),
             (Note, "m", "note", "Leave a note for its driver"),
-            (Interrupt, "c", "interrupt", "Interrupt it with Ctrl-C"),
+            (Interrupt, "c", "interrupt", "Interrupt its job or turn"),
         ]),
         ("Look", &[
             (History, "h", "history", "Scroll and search its history"),

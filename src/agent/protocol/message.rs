@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthChar;
 
 use crate::model::{Error, ErrorKind, Result};
-use crate::status::agent::Screen;
+use crate::status::agent::{Agent, Screen};
 
 /// Words that Claude Code takes for `/exit`.
 const EXITS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
@@ -90,24 +90,30 @@ impl Message {
             _ => return false,
         };
         let (shown, meant) = (visible(draft), visible(text));
-        let is_marker = screen.agent.is_some_and(|agent| {
-            let details = shown.strip_prefix(&visible(agent.paste_marker));
-            details
-                .and_then(|rest| rest.split_once(']'))
-                .is_some_and(|(_, after)| after.is_empty())
-        });
-        let has_scrolled = draft.split('\n').count() >= SCROLLED_ROWS && meant.ends_with(&shown);
+        let is_marker = paste_marker(screen.agent)
+            .and_then(|marker| shown.strip_prefix(&marker)?.split_once(']'))
+            .is_some_and(|(_, after)| after.is_empty());
+        let may_have_scrolled = screen.is_draft_cut || draft.split('\n').count() >= SCROLLED_ROWS;
+        let has_scrolled = may_have_scrolled && meant.ends_with(&shown);
         !shown.is_empty() && (shown == meant || is_marker || has_scrolled)
     }
 
     /// Whether the box may hold this message, with or without something else.
     pub fn is_part_of(&self, screen: &Screen) -> bool {
-        let shown = visible(screen.draft.as_deref().unwrap_or_default());
-        let has_marker = screen
-            .agent
-            .is_some_and(|agent| shown.contains(&visible(agent.paste_marker)));
-        has_marker || self.is_in(screen) || shown.contains(&visible(&self.text))
+        self.is_in(screen)
+            || self.is_within(screen.draft.as_deref().unwrap_or_default(), screen.agent)
     }
+
+    /// Whether some text on the agent's screen includes this message, or the stand-in for a paste.
+    pub fn is_within(&self, shown: &str, agent: Option<Agent>) -> bool {
+        let shown = visible(shown);
+        shown.contains(&visible(&self.text))
+            || paste_marker(agent).is_some_and(|marker| shown.contains(&marker))
+    }
+}
+
+fn paste_marker(agent: Option<Agent>) -> Option<String> {
+    agent?.paste_marker.as_deref().map(visible)
 }
 
 /// What survives wrapping and tmux's grid, which may drop what modifies an emoji.

@@ -4,34 +4,37 @@
 //! No key is repeated because it seemed to do nothing: it may only be late. When a check fails, the
 //! typing stops and the caller gets the screen.
 
-mod choose;
+mod answer;
 mod deliver;
+mod interrupt;
 mod message;
+mod open_dialog;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
 mod tests;
 mod turn;
 
-pub use choose::{Pick, choose};
+pub use answer::{Pick, choose};
 pub use deliver::{Submission, deliver};
+pub use interrupt::interrupt;
 pub use message::Message;
-pub use turn::{TurnOutcome, await_turn_end};
+pub use turn::{TurnOutcome, await_turn_end, turn_of_message};
 
 use std::time::{Duration, Instant};
 
 use crate::journal::{Activity, TurnEnd};
-use crate::model::{Error, ErrorKind};
-use crate::status::agent::Screen;
+use crate::model::{Error, ErrorKind, Key};
+use crate::status::agent::{Screen, State};
 
 /// The pause between readings while a key's effect is awaited.
 const POLL: Duration = Duration::from_millis(40);
 /// The same while an agent works, which may take hours.
 const SLOW_POLL: Duration = Duration::from_millis(150);
 /// How long one key's effect may take to show, on a loaded machine.
-const EFFECT: Duration = Duration::from_secs(5);
+const EFFECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long an agent may take to start, or to restart once its folder is trusted.
-const START_UP: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the protocol needs of the world.
 pub trait AgentIo {
@@ -45,7 +48,7 @@ pub trait AgentIo {
     fn now(&self) -> Instant;
 }
 
-/// One look at a pane.
+/// One reading of a pane.
 #[derive(Clone, Debug, Default)]
 pub struct ScreenReading {
     /// Unknown, whatever is shown, unless keys would go to the program that shows it.
@@ -53,6 +56,10 @@ pub struct ScreenReading {
     /// Changes when anything on the screen does.
     pub digest: u64,
     pub holder: Holder,
+    /// The verdict of `status::agent`, which `wait` and `ls` give too.
+    pub activity: Option<Activity>,
+    /// There is no verdict, but the screen would not show work.
+    pub may_be_working: bool,
     /// What the agent's hooks said last.
     pub reported: Option<Activity>,
     /// A turn that has ended since our last key.
@@ -78,11 +85,27 @@ pub enum Stroke<'a> {
     /// Bracketed, since typed letters are hot keys in a dialog and a paste is not.
     Paste(&'a str),
     Digit(u8),
+    Letter(char),
     Enter,
+    Escape,
+    Up,
     Down,
+    Left,
+    Right,
+    /// One that a profile names.
+    Key(Key),
     EraseBack,
     EraseForward,
     Backspace,
+}
+
+impl Stroke<'_> {
+    /// The key for an option's number, if it has one.
+    fn digit(number: u32) -> Option<Self> {
+        (1..=9)
+            .contains(&number)
+            .then_some(Self::Digit(number as u8))
+    }
 }
 
 /// Why the protocol stopped.
@@ -98,7 +121,7 @@ pub struct Refusal {
     pub kind: ErrorKind,
     pub why: String,
     pub screen: Screen,
-    /// The key that commits had been pressed, and may yet take effect.
+    /// Something was typed whose effect is not known, so it may have been submitted.
     pub is_committed: bool,
 }
 
@@ -131,16 +154,17 @@ impl ScreenReading {
         halt
     }
 
-    fn is_hopeless(&self) -> bool {
+    fn has_no_agent(&self) -> bool {
         matches!(self.holder, Holder::Barred | Holder::Nobody)
     }
 
-    fn may_hide_work(&self) -> bool {
-        self.screen.has_draft()
-            && self
-                .screen
-                .agent
-                .is_some_and(|agent| agent.draft_hides_work)
+    /// Whether the screen itself shows work, whatever the hooks and the clock say.
+    fn shows_work(&self) -> bool {
+        self.screen.state == State::Working && !self.screen.has_free_box()
+    }
+
+    fn is_reported_working(&self) -> bool {
+        self.reported == Some(Activity::Working)
     }
 }
 
@@ -169,7 +193,7 @@ fn read_until(
         let reading = pane.read()?;
         let lasted = streak.update(holds(&reading), pane.now());
         let held = lasted.is_some_and(|lasted| lasted >= steady);
-        if held || (lasted.is_none() && (pane.now() >= deadline || reading.is_hopeless())) {
+        if held || (lasted.is_none() && (pane.now() >= deadline || reading.has_no_agent())) {
             return Ok((reading, held));
         }
         pane.pause(POLL)?;

@@ -7,8 +7,9 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::{AgentIo, Holder, ScreenReading, Stroke};
+use crate::journal::Activity;
 use crate::model::Result;
-use crate::status::agent::{Choice, Dialog, DialogKind, Screen, State};
+use crate::status::agent::{Choice, ChooseBy, Controls, Dialog, DialogKind, Screen, State};
 
 /// The most by which a redraw lags, in milliseconds.
 const LAG: u64 = 120;
@@ -36,7 +37,8 @@ pub enum Menu {
     Digits,
     /// No numbers: Down and Enter.
     Trust,
-    DigitThenEnter,
+    /// Numbers, but only the arrow keys and Enter choose.
+    Arrows,
 }
 
 pub struct World {
@@ -118,14 +120,20 @@ impl World {
             Doing::Working { .. } => return Screen::working(self.draft.clone(), ""),
             Doing::Asking { serial, mark, .. } => (serial, mark),
         };
-        let choice = |index: usize| Choice {
-            number: (self.menu != Menu::Trust).then_some(index as u32 + 1),
-            label: index.to_string(),
-            selected: index == mark,
+        let choice = |index: usize| {
+            let number = (self.menu != Menu::Trust).then_some(index as u32 + 1);
+            Choice::new(number, &index.to_string(), index == mark)
+        };
+        let choose = match self.menu {
+            Menu::Digits => ChooseBy::Digit,
+            _ => ChooseBy::Arrows,
         };
         let options = (0..OPTIONS).map(choice).collect();
         Screen::asking(Dialog {
-            needs_enter: self.menu == Menu::DigitThenEnter,
+            controls: Controls {
+                choose,
+                ..Controls::default()
+            },
             trusting: (self.menu == Menu::Trust).then_some(1),
             ..Dialog::new(DialogKind::Command, &serial.to_string(), &[], options)
         })
@@ -189,7 +197,7 @@ impl World {
             _ if self.clock < *since + 150 => return,
             (Stroke::Enter, _) => *mark,
             (Stroke::Digit(digit), Menu::Digits) => usize::from(digit) - 1,
-            (Stroke::Digit(digit), Menu::DigitThenEnter) => return *mark = usize::from(digit) - 1,
+            (Stroke::Up, _) => return *mark = (*mark + OPTIONS - 1) % OPTIONS,
             (Stroke::Down, _) => return *mark = (*mark + 1) % OPTIONS,
             _ => return,
         };
@@ -225,6 +233,7 @@ impl AgentIo for World {
         self.permit = Some(screen.clone());
         self.jitter();
         Ok(ScreenReading {
+            activity: (screen.state == State::Idle).then_some(Activity::Idle),
             screen,
             holder: Holder::Other,
             ..ScreenReading::default()
@@ -239,7 +248,7 @@ impl AgentIo for World {
         assert!(self.is_claimed, "a key without the keyboard");
         let is_permitted = match stroke {
             Stroke::Paste(_) => permit.state == State::Idle && !permit.has_draft(),
-            Stroke::Digit(_) | Stroke::Down => permit.state == State::Dialog,
+            Stroke::Digit(_) | Stroke::Down | Stroke::Up => permit.state == State::Dialog,
             Stroke::Enter => matches!(permit.state, State::Idle | State::Dialog),
             _ => permit.state == State::Idle,
         };

@@ -30,10 +30,10 @@ fn outcome<T>(result: &Result<T, Halt>) -> &'static str {
     }
 }
 
-fn tell(world: &mut World, may_clear: bool, patience: u64) -> &'static str {
+fn tell(world: &mut World, may_clear: bool, timeout: u64) -> &'static str {
     world.draw();
     let message = Message::new(TEXT.as_bytes(), false).unwrap();
-    let deadline = world.now() + Duration::from_millis(patience);
+    let deadline = world.now() + Duration::from_millis(timeout);
     outcome(&deliver(
         world,
         &Submission {
@@ -57,8 +57,8 @@ fn a_message_arrives_once_and_intact_or_not_at_all_and_answers_nothing() {
         }
         let (has_draft, may_clear) = (world.below(3) == 0, world.below(2) == 0);
         world.draft = if has_draft { DRAFT } else { "" }.into();
-        let patience = world.below(6000);
-        let outcome = tell(&mut world, may_clear, patience);
+        let timeout = world.below(6000);
+        let outcome = tell(&mut world, may_clear, timeout);
         *counts.entry(outcome).or_insert(0) += 1;
         assert_eq!(world.chosen, [], "seed {seed}");
         match outcome {
@@ -77,7 +77,7 @@ fn a_message_arrives_once_and_intact_or_not_at_all_and_answers_nothing() {
             );
         }
         assert!(
-            !world.is_claimed && world.clock < patience + 16_000,
+            !world.is_claimed && world.clock < timeout + 16_000,
             "seed {seed}"
         );
     }
@@ -106,7 +106,7 @@ fn an_answer_reaches_the_option_that_was_meant_or_none() {
     let mut counts = BTreeMap::new();
     for seed in 0..SEEDS {
         let mut world = world(seed);
-        world.menu = [Menu::Digits, Menu::Trust, Menu::DigitThenEnter][world.below(3) as usize];
+        world.menu = [Menu::Digits, Menu::Trust, Menu::Arrows][world.below(3) as usize];
         world.ask();
         world.draw();
         let fingerprint = world.screen().dialog.unwrap().fingerprint;
@@ -116,7 +116,7 @@ fn an_answer_reaches_the_option_that_was_meant_or_none() {
         };
         let deciding = world.below(2) * world.below(1500);
         world.advance(deciding);
-        let outcome = outcome(&choose(&mut world, pick, Some(&fingerprint)));
+        let outcome = outcome(&choose(&mut world, &pick, Some(&fingerprint)));
         *counts.entry(outcome).or_insert(0) += 1;
         assert!(
             world.chosen.is_empty() || world.chosen == [(1, index)],

@@ -2,17 +2,24 @@
 
 use std::time::{Duration, Instant};
 
-use super::{AgentIo, Holder, SLOW_POLL, ScreenReading, Streak};
-use crate::journal::Activity;
+use jiff::Timestamp;
+
+use super::{AgentIo, SLOW_POLL, ScreenReading, Streak};
+use crate::journal::{Activity, TurnEnd};
 use crate::model::Result;
 use crate::status::agent::State;
 
-/// How long the box must be idle for a turn to be over that no hook has ended.
-const IDLE: Duration = Duration::from_millis(1500);
-/// The same if a hook may be on its way, or a draft may be hiding the work.
-const IDLE_IN_DOUBT: Duration = Duration::from_secs(3);
+/// How long the agent must stay idle for a turn to be over that no hook has ended.
+const IDLE_WITHOUT_HOOK: Duration = Duration::from_millis(800);
+/// The same if a hook may be on its way.
+const IDLE_BEFORE_HOOK: Duration = Duration::from_secs(2);
 /// A screen that is unknown and still for this long probably asks something.
 const UNFAMILIAR: Duration = Duration::from_secs(5);
+/// The same when a hook says that it asks.
+const UNFAMILIAR_DIALOG: Duration = Duration::from_millis(1500);
+/// How long a dialog must stand to be complete, and how long a hook gets to add what it hides.
+const DIALOG_STEADY: Duration = Duration::from_millis(100);
+const SUBJECT_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// Why the waiting ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,38 +36,104 @@ pub fn await_turn_end(
     pane: &mut impl AgentIo,
     deadline: Instant,
 ) -> Result<(TurnOutcome, ScreenReading)> {
-    let (mut idle, mut unknown, mut digest) = (Streak::default(), Streak::default(), None);
+    let [mut idle, mut unknown, mut asking] = <[Streak; 3]>::default();
+    let mut digest = None;
     loop {
         let (reading, now) = (pane.read()?, pane.now());
-        let (state, hides) = (reading.screen.state, reading.may_hide_work());
-        let has_moved = digest
+        let (screen, reported) = (&reading.screen, reading.reported);
+        let is_still = digest
             .replace(reading.digest)
-            .is_some_and(|d| d != reading.digest);
-        let idle_for = idle.update(state == State::Idle && !(hides && has_moved), now);
-        let unknown_for = unknown.update(state == State::Unknown && !has_moved, now);
-        let enough = if hides || reading.reported.is_some() {
-            IDLE_IN_DOUBT
+            .is_none_or(|last| last == reading.digest);
+        let is_idle = reading.activity == Some(Activity::Idle);
+        let is_unknown = screen.state == State::Unknown && !reading.may_be_working;
+        let idle_for = idle.update(is_idle, now);
+        let unknown_for = unknown.update(is_unknown && is_still, now);
+        let asking_for = asking.update(screen.state == State::Dialog, now);
+        let hides_subject = screen
+            .dialog
+            .as_ref()
+            .is_some_and(|dialog| dialog.truncated);
+        let (idle_enough, unknown_enough, asking_enough) = match reported {
+            None => (IDLE_WITHOUT_HOOK, UNFAMILIAR, DIALOG_STEADY),
+            Some(Activity::Blocked) => (IDLE_BEFORE_HOOK, UNFAMILIAR_DIALOG, DIALOG_STEADY),
+            Some(Activity::Working) if hides_subject => {
+                (IDLE_BEFORE_HOOK, UNFAMILIAR, SUBJECT_TIMEOUT)
+            }
+            Some(_) => (IDLE_BEFORE_HOOK, UNFAMILIAR, DIALOG_STEADY),
+        };
+        let is_late = now >= deadline;
+        let outcome = if asking_for >= Some(asking_enough) || (asking_for.is_some() && is_late) {
+            TurnOutcome::Asking
+        } else if (is_idle && reading.turn.is_some()) || idle_for >= Some(idle_enough) {
+            TurnOutcome::Finished
+        } else if reading.has_no_agent() {
+            reading
+                .turn
+                .as_ref()
+                .map_or(TurnOutcome::Exited, |_| TurnOutcome::Finished)
+        } else if unknown_for >= Some(unknown_enough) {
+            TurnOutcome::Asking
+        } else if is_late {
+            TurnOutcome::Timeout
         } else {
-            IDLE
+            pane.pause(SLOW_POLL)?;
+            continue;
         };
-        let ending = match state {
-            State::Dialog => Some(TurnOutcome::Asking),
-            State::Idle | State::Unknown if reading.turn.is_some() => Some(TurnOutcome::Finished),
-            _ if matches!(reading.holder, Holder::Barred | Holder::Nobody) => {
-                Some(TurnOutcome::Exited)
-            }
-            _ if idle_for >= Some(enough) => Some(TurnOutcome::Finished),
-            _ if unknown_for >= Some(UNFAMILIAR) => Some(TurnOutcome::Asking),
-            State::Unknown
-                if reading.reported == Some(Activity::Blocked) && unknown_for >= Some(IDLE) =>
-            {
-                Some(TurnOutcome::Asking)
-            }
-            _ => (now >= deadline).then_some(TurnOutcome::Timeout),
-        };
-        if let Some(ending) = ending {
-            return Ok((ending, reading));
+        return Ok((outcome, reading));
+    }
+}
+
+/// Of the turns that have ended since a message was submitted, the one with its reply.
+pub fn turn_of_message(
+    turns: impl Iterator<Item = TurnEnd>,
+    submitted: Timestamp,
+) -> Option<TurnEnd> {
+    let mut later = turns.filter(|turn| turn.started.unwrap_or(turn.at) > submitted);
+    let mut own = later.next()?;
+    // A subagent's result, or a hook that refuses to let the agent stop, carries the same work on.
+    for next in later {
+        if !own.background && next.started != own.started {
+            break;
         }
-        pane.pause(SLOW_POLL)?;
+        own = next;
+    }
+    Some(own)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_belongs_to_its_message() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        let reply = |turns: &[(Option<i64>, i64, bool)]| {
+            let turns = turns.iter().map(|&(started, ended, background)| TurnEnd {
+                at: at(ended),
+                reply: None,
+                error: None,
+                started: started.map(at),
+                background,
+            });
+            turn_of_message(turns, at(10)).map(|turn| turn.at.as_second())
+        };
+        assert_eq!(reply(&[(Some(5), 11, false)]), None);
+        assert_eq!(
+            reply(&[
+                (Some(5), 11, false),
+                (Some(12), 13, false),
+                (Some(14), 15, false)
+            ]),
+            Some(13)
+        );
+        assert_eq!(
+            reply(&[
+                (Some(11), 12, true),
+                (Some(50), 51, false),
+                (Some(52), 53, false)
+            ]),
+            Some(51)
+        );
+        assert_eq!(reply(&[(None, 11, false), (None, 13, false)]), Some(13));
     }
 }

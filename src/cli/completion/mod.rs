@@ -208,7 +208,7 @@ mod tests {
             ("events --on at", "attention"),
             ("events --on=at", "--on=attention"),
             ("mcp serve --toolsets agent,t", "agent,terminal agent,task"),
-            ("new --agent 'c", "claude codex"),
+            ("new --agent 'c", "claude codex copilot"),
             ("skill install -t gem", "gemini"),
             ("new --cwd x", "status 11"),
             ("screen --file x", "status 10"),

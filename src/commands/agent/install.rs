@@ -15,7 +15,7 @@ use crate::reply::{Body, Plain, Reply, Status};
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InstallHooks {
-    /// claude, codex or gemini
+    /// An agent's name, as agent ls lists it
     #[arg(value_name = "KIND")]
     pub agent: String,
     /// Say what would change, and write nothing
@@ -28,7 +28,7 @@ pub struct InstallHooks {
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UninstallHooks {
-    /// claude, codex or gemini
+    /// An agent's name, as agent ls lists it
     #[arg(value_name = "KIND")]
     pub agent: String,
     /// Say what would change, and write nothing
@@ -63,15 +63,9 @@ impl Request for InstallHooks {
 
     fn execute(self, _: &Context) -> Result<Reply<HooksReply>> {
         let hooks = Hooks::of(self.agent.parse()?)?;
-        let wanted = Vec::from_iter(
-            hooks
-                .agent
-                .events
-                .iter()
-                .map(|(event, state)| (*event, hooks.command(*state))),
-        );
-        let reply = edit(&hooks, &wanted, self.dry_run, Status::Installed)?;
-        Ok(reply.with_next((!self.dry_run).then(|| hooks.agent.after_install.into())))
+        let reply = edit(&hooks, true, self.dry_run)?;
+        let advice = hooks.profile.after_install.as_deref();
+        Ok(reply.with_next(advice.filter(|_| !self.dry_run).map(Into::into)))
     }
 }
 
@@ -79,26 +73,20 @@ impl Request for UninstallHooks {
     type Body = HooksReply;
 
     fn execute(self, _: &Context) -> Result<Reply<HooksReply>> {
-        edit(
-            &Hooks::of(self.agent.parse()?)?,
-            &[],
-            self.dry_run,
-            Status::Uninstalled,
-        )
+        edit(&Hooks::of(self.agent.parse()?)?, false, self.dry_run)
     }
 }
 
-fn edit(
-    hooks: &Hooks,
-    wanted: &[(&str, String)],
-    dry_run: bool,
-    done: Status,
-) -> Result<Reply<HooksReply>> {
+fn edit(hooks: &Hooks, installs: bool, dry_run: bool) -> Result<Reply<HooksReply>> {
+    let (done, wanted) = match installs {
+        true => (Status::Installed, hooks.commands()),
+        false => (Status::Uninstalled, Vec::new()),
+    };
     let SettingsEdit {
         path,
         is_changed,
         backup,
-    } = edit_settings(hooks, wanted, dry_run)?;
+    } = edit_settings(hooks, installs, dry_run)?;
     let verb = match (is_changed, dry_run) {
         (false, _) => "nothing to change in",
         (true, true) => "would change",

@@ -38,7 +38,9 @@ pub const AGENTS: &[CommandSpec] = &[
     CommandSpec::tool::<tell::Tell>("tell", Agent, "Message a coding agent", EXECUTES | TYPES),
     CommandSpec::tool::<screen::ReadScreen>("screen", Agent, "Read an agent's screen", READS),
     CommandSpec::tool::<answer::Answer>("answer", Agent, "Answer an agent's dialog", STARTS | TYPES),
-    CommandSpec::group("agent", "Let coding agents report their state and replies through hooks", &[
+    CommandSpec::group("agent", "List and check coding agents' profiles, and let agents report through hooks", &[
+        CommandSpec::tool::<agent::ListAgents>("ls", Agent, "List the known agents", READS),
+        CommandSpec::tool::<agent::CheckProfiles>("check", Agent, "Check profiles against captures", READS),
         CommandSpec::tool::<agent::InstallHooks>("install", Agent, "Add hooks to an agent", IDEMPOTENT),
         CommandSpec::tool::<agent::UninstallHooks>("uninstall", Agent, "Take hooks from an agent", DESTRUCTIVE | IDEMPOTENT),
         CommandSpec::without_reply::<agent::ReportState>("state", agent::ReportState::run).surplus(Ignored),

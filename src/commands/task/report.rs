@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::{DiffReply, reply_with_changes};
 use crate::commands::Request;
-use crate::core::Context;
+use crate::core::{Context, Pane};
 use crate::model::Result;
 use crate::reply::{Body, Plain, Reply};
 use crate::task::{FileChange, GitTimeout, Stage, TaskStore};
@@ -33,6 +33,9 @@ pub struct ReportReply {
     asked: String,
     /// The file with what its agent printed.
     log_path: Option<String>,
+    /// The notes that nobody has seen, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 impl Body for ReportReply {
@@ -50,6 +53,7 @@ impl Body for ReportReply {
         for line in table(files.iter().take(MAX_LISTED).map(cells)) {
             plain.summary += &format!("\n  {line}");
         }
+        plain.notes = &self.notes;
         self.diff.patch.add_to(plain)
     }
 }
@@ -66,10 +70,12 @@ impl Request for TaskReport {
             reply = reply.with_next([task.hint("complete"), task.hint("abort")]);
         }
         let log_path = task.log_path()?.map(|path| path.display().to_string());
+        let pane = task.terminal()?.map(Pane::open).transpose()?;
         Ok(reply.map(|diff| ReportReply {
             diff,
             asked: task.record.prompt,
             log_path,
+            notes: pane.map(|pane| pane.human_notes()).unwrap_or_default(),
         }))
     }
 }

@@ -7,6 +7,7 @@ use crate::core::{Check, Keyboard, Pane, follow};
 use crate::journal::{Activity, Mode};
 use crate::model::Result;
 use crate::shell::Gate;
+use crate::status::agent::AgentObservation;
 use crate::status::{Observation, PaneStatus, SETTLE};
 use crate::sys;
 
@@ -28,13 +29,15 @@ pub fn await_agent(pane: &mut Pane, deadline: Instant) -> Result<Observation> {
             .agent_is(Activity::Idle)
             .then(|| box_since.unwrap_or_else(Instant::now));
         let is_settled = box_since.is_none_or(|since| since.elapsed() >= AGENT_SETTLE);
+        // A hook may report before the agent has drawn anything that we know.
+        let is_drawn =
+            |agent: &AgentObservation| agent.screen.sign.is_some() || agent.screen.dialog.is_some();
+        let is_ready = is_settled && observed.known_agent().is_some_and(is_drawn);
         let is_stuck = pane.quiet() >= AGENT_SILENCE && !pane.probe().job.working;
-        Ok(
-            match (observed.known_agent().is_some() && is_settled) || is_stuck || !pane.is_alive() {
-                true => Check::Holds(observed),
-                false => Check::Again(pane.next_probe()),
-            },
-        )
+        Ok(match is_ready || is_stuck || !pane.is_alive() {
+            true => Check::Holds(observed),
+            false => Check::Again(pane.next_probe()),
+        })
     })?;
     ready.map_or_else(|| pane.observe(), Ok)
 }

@@ -4,6 +4,7 @@
 mod agent;
 mod asked;
 mod evidence;
+mod notes;
 mod polled;
 mod recorded;
 mod screen_diff;

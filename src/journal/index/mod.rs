@@ -64,7 +64,7 @@ pub struct IndexTail {
     pub latest: Option<Command>,
     /// The command that provides the shell in which `latest` ran.
     pub outer: Option<Command>,
-    /// The notes since the last command ended or anything was sent, oldest first.
+    /// The notes since a command ended, `send` typed, or `tell` or `answer` showed them, oldest first.
     pub unseen: Vec<String>,
     /// The newest `sent`, unless a command has started since.
     pub sent: Option<Event>,
@@ -112,12 +112,26 @@ impl Index {
 
     /// Appends a `sent` that lets readers jump over the run of sends that it ends.
     pub fn append_sent(&self, sent: Event, seen: &IndexTail) -> anyhow::Result<()> {
-        let skip_to = |len| (len == seen.len).then_some(seen.commands_end);
-        let event = |len| Event {
-            skip_to: skip_to(len),
-            ..sent
+        let event = |len| {
+            // `tell` and `answer` clear notes only by showing them.
+            let keeps_notes = sent.checked && (len != seen.len || !seen.unseen.is_empty());
+            Event {
+                keeps_notes,
+                skip_to: (len == seen.len && !keeps_notes).then_some(seen.commands_end),
+                ..sent
+            }
         };
         self.append_with(|len| Ok(Some(event(len))))
+    }
+
+    /// Returns the unseen notes, and records that they have been shown.
+    pub fn take_unseen(&self) -> anyhow::Result<Vec<String>> {
+        let mut notes = Vec::new();
+        self.append_with(|_| {
+            notes = self.tail()?.unseen;
+            Ok((!notes.is_empty()).then(|| Event::now(Kind::NotesShown)))
+        })?;
+        Ok(notes)
     }
 
     /// Records that a pending command's result was handed over, unless that is on record.
@@ -181,8 +195,9 @@ impl Index {
             while let Some((end, event)) = lines.next_event()? {
                 match event.kind {
                     Kind::Note if !notes_seen => tail.unseen.push(event.text),
+                    Kind::NotesShown => notes_seen = true,
                     Kind::Sent => {
-                        notes_seen = true;
+                        notes_seen |= !event.keeps_notes;
                         lines.jump(event.skip_to);
                         if tail.latest.is_none() {
                             tail.sent.get_or_insert(event);

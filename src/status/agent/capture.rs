@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::text::{Style, read_styled};
 
@@ -11,23 +11,16 @@ const SHORTEST_RULE: usize = 16;
 
 /// One row, without its trailing spaces. Positions count characters.
 #[derive(Clone, Debug, Default)]
-pub struct Row {
+pub struct ScreenRow {
     pub text: String,
     /// One for each character, and for the spaces after them.
     styles: Vec<Style>,
 }
 
-impl Row {
+impl ScreenRow {
     fn push(&mut self, character: char, style: Style) {
         self.text.push(character);
-        // Only these are compared, so that a shaded or underlined row equals a plain one.
-        self.styles.push(Style {
-            foreground: style.foreground,
-            bold: style.bold,
-            faint: style.faint,
-            inverse: style.inverse,
-            ..Style::default()
-        });
+        self.styles.push(style);
     }
 
     /// tmux drops a cursor that is drawn on a final space, but not the change of style.
@@ -56,22 +49,48 @@ impl Row {
 
     /// A line from the first column on, which may have a title in it.
     pub fn is_rule(&self) -> bool {
-        self.text.starts_with("──")
-            && self.text.ends_with('─')
-            && self.text.matches('─').count() >= SHORTEST_RULE
+        ["──", "▔▔"].iter().any(|line| {
+            let stroke = &line[..line.len() / 2];
+            self.text.starts_with(line)
+                && self.text.ends_with(stroke)
+                && self.text.matches(stroke).count() >= SHORTEST_RULE
+        })
     }
 
     pub fn style(&self, at: usize) -> Style {
         self.styles.get(at).copied().unwrap_or_default()
     }
 
-    /// Claude Code and Gemini CLI draw their own cursor, in inverse video.
+    /// Whether the row has a cursor that the agent draws itself, in inverse video.
     pub fn has_cursor(&self) -> bool {
-        self.styles.iter().any(|style| style.inverse)
+        // A longer run highlights the row. The end of the row may repeat the cursor's style.
+        (1..=2).contains(&self.styles.iter().filter(|style| style.inverse).count())
+    }
+
+    /// False for a row that has not even a space, and so only inherits its style.
+    pub fn has_cells(&self) -> bool {
+        self.styles.len() > 1
     }
 
     pub fn has_colour(&self) -> bool {
         self.styles.iter().any(|style| *style != Style::default())
+    }
+
+    /// Whether it holds only the lines of rules and frames.
+    pub fn is_drawing(&self) -> bool {
+        self.text
+            .chars()
+            .all(|c| c.is_whitespace() || "╌─╭╮╰╯│".contains(c))
+    }
+
+    /// The part to the left of a column of the screen.
+    pub fn left_of(&self, column: usize) -> Self {
+        let mut used = 0;
+        let fits = |character: &char| {
+            used += character.width().unwrap_or(0);
+            used <= column
+        };
+        self.slice(0..self.text.chars().take_while(fits).count())
     }
 
     pub fn width(&self) -> usize {
@@ -87,25 +106,26 @@ impl Row {
         }
     }
 
-    pub fn from(&self, start: usize) -> Self {
+    pub fn after(&self, start: usize) -> Self {
         self.slice(start..usize::MAX)
     }
 
     /// The visible characters, with their styles.
-    pub fn marks(&self) -> impl Iterator<Item = (char, Style)> {
+    pub fn visible(&self) -> impl Iterator<Item = (char, Style)> {
         let cells = self.text.chars().zip(self.styles.iter().copied());
         cells.filter(|(character, _)| !character.is_whitespace())
     }
 }
 
 /// The rows of a capture, down to the last that is not blank.
-pub fn rows(capture: &[u8]) -> Vec<Row> {
+pub fn rows(capture: &[u8]) -> Vec<ScreenRow> {
     let capture = capture.strip_prefix(b"\xef\xbb\xbf").unwrap_or(capture);
-    let (mut rows, mut row) = (Vec::new(), Row::default());
+    let (mut rows, mut row) = (Vec::new(), ScreenRow::default());
     let last_style = read_styled(capture, |character, style| match character {
         '\n' => rows.push(std::mem::take(&mut row).ended(style)),
         '\t' => row.push(' ', style),
-        _ if character.is_control() => {}
+        // Qwen Code keeps a zero-width space under its cursor.
+        _ if character.is_control() || character == '\u{200b}' => {}
         _ => row.push(character, style),
     });
     rows.push(row.ended(last_style));
@@ -115,7 +135,7 @@ pub fn rows(capture: &[u8]) -> Vec<Row> {
 }
 
 /// The runs of rows that blank ones separate.
-pub fn paragraphs(rows: &[Row]) -> Vec<Range<usize>> {
+pub fn paragraphs(rows: &[ScreenRow]) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for (at, _) in rows.iter().enumerate().filter(|(_, row)| !row.is_blank()) {
         match found.last_mut() {
@@ -126,8 +146,13 @@ pub fn paragraphs(rows: &[Row]) -> Vec<Range<usize>> {
     found
 }
 
+/// The text of some rows, one on each line.
+pub fn joined(rows: &[ScreenRow]) -> String {
+    Vec::from_iter(rows.iter().map(|row| row.text.as_str())).join("\n")
+}
+
 /// The words of some rows, on one line.
-pub fn flat(rows: &[Row]) -> String {
+pub fn flat(rows: &[ScreenRow]) -> String {
     let words = rows.iter().flat_map(|row| row.text.split_whitespace());
     Vec::from_iter(words).join(" ")
 }
@@ -137,16 +162,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_numbers_of_a_colour_are_not_attributes() {
-        let row = &rows(b"\x1b[38;2;1;2;7m\x1b[48;5;2ma")[0];
-        let foreground = crate::text::Colour::Rgb(1, 2, 7);
-        assert_eq!(
-            row.style(0),
-            Style {
-                foreground,
-                ..Style::default()
-            }
-        );
+    fn a_highlighted_row_has_no_cursor() {
+        let rows = rows(b"a\x1b[7m \x1b[0m\n\x1b[7m1. Yes\n\n\x1b[0mb");
+        let found = Vec::from_iter(rows.iter().map(|row| row.has_cursor() && row.has_cells()));
+        assert_eq!(found, [true, false, false, false]);
     }
 
     #[test]

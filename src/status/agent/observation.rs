@@ -2,21 +2,28 @@
 
 use std::time::Duration;
 
-use super::{Agent, AgentStatus, Screen, Signs, Source, State};
+use super::activity::{LONGEST_STALL, Signs};
+use super::{AgentStatus, BoxSign, ProfileSource, Screen, Source, State};
 use crate::journal::{Activity, AgentReport, Event};
 use crate::status::{Prompt, PromptKind};
 
 /// How long input from `send` may take to close a dialog.
 const KEY_IN_FLIGHT: Duration = Duration::from_millis(400);
-/// The silence that ends a redraw, and the longest after a report that one is waited for.
-const REDRAW: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(3));
+/// The silence that ends a redraw.
+const REDRAW_SILENCE: Duration = Duration::from_millis(500);
+/// How long after a report a redraw is waited for.
+const REDRAW_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// An agent, as of one observation.
 #[derive(Clone, Debug)]
 pub struct AgentObservation {
     /// Hooks may name an agent whose screens we cannot read.
     pub name: Option<String>,
+    /// `None` if nothing proves what it is doing.
     pub status: Option<AgentStatus>,
+    /// Nothing proves it, but it has printed lately and its screen would not show work.
+    pub may_be_working: bool,
+    /// Its state agrees with `status`.
     pub screen: Screen,
     /// What it said at the end of its turn, if nothing has been typed since.
     pub reply: Option<String>,
@@ -55,7 +62,7 @@ impl AgentObservation {
 #[derive(Clone, Debug, Default)]
 pub struct AgentEvidence {
     /// The agent whose process is in the foreground, if we know its kind.
-    pub process: Option<Agent>,
+    pub process: Option<&'static ProfileSource>,
     /// What its hooks said last, and how long ago.
     pub report: Option<(AgentReport, Duration)>,
     pub screen: Screen,
@@ -67,47 +74,87 @@ pub struct AgentEvidence {
 
 impl AgentEvidence {
     pub fn observe(&self) -> AgentObservation {
-        let (screen, sent) = (&self.screen, self.sent.as_ref());
         let report = self.report.as_ref().map(|(report, _)| report);
+        let status = self.status();
+        let has_ended_turn = status.is_some_and(|status| {
+            (status.activity, status.source) == (Activity::Idle, Source::Hook)
+        });
+        let is_unanswered = |at| self.sent.as_ref().is_none_or(|(sent, _)| sent.ts < at);
+        let turn = report.and_then(|report| report.turn.as_ref());
+        let turn = turn.filter(|turn| has_ended_turn && is_unanswered(turn.at));
+        let process = self.process.map(|source| source.name.as_str());
+        let known = process.or(self.screen.agent.map(|agent| agent.name));
+        AgentObservation {
+            name: known.map(Into::into).or_else(|| report?.agent.clone()),
+            status,
+            may_be_working: status.is_none()
+                && self.screen.sign == Some(BoxSign::Unsure)
+                && self.quiet < LONGEST_STALL,
+            screen: self.screen_with(status),
+            reply: turn.and_then(|turn| turn.reply.clone()),
+        }
+    }
+
+    fn status(&self) -> Option<AgentStatus> {
+        let (screen, sent) = (&self.screen, self.sent.as_ref());
+        // Text that shows in the box has started nothing.
+        let sent = sent.filter(|(sent, _)| !(sent.text == "text" && screen.has_draft()));
+        let report = self.report.as_ref();
         let signs = Signs {
             screen,
-            report: self
-                .report
-                .as_ref()
-                .map(|(report, age)| (report.state, *age)),
+            has_profile: self.process.is_some(),
+            report: report.map(|(report, age)| (report.activity(), *age)),
+            reports_starts: report.is_some_and(|(report, _)| report.reports_starts),
             quiet: self.quiet,
             given: sent.map_or(Duration::MAX, |(_, age)| *age),
+            was_entered: sent.is_some_and(|(sent, _)| sent.text.contains("enter")),
         };
         // A key is still on its way to this dialog, so the dialog is not a new question.
         let is_in_flight = sent.is_some_and(|(sent, age)| !sent.checked && *age < KEY_IN_FLIGHT);
         // A hook runs just before the screen that it announces is drawn, and the caller needs that screen.
         let is_redrawing = self.process.is_some()
-            && screen.state == State::Unknown
-            && self.quiet < REDRAW.0
-            && signs.report.is_some_and(|(_, age)| age < REDRAW.1);
+            && (screen.state, screen.sign) == (State::Unknown, None)
+            && self.quiet < REDRAW_SILENCE
+            && signs.report.is_some_and(|(_, age)| age < REDRAW_TIMEOUT);
         let working = |source| AgentStatus {
             activity: Activity::Working,
             source,
         };
-        let status = signs.status().map(|status| match status.activity {
-            _ if is_redrawing => working(status.source),
-            Activity::Blocked if is_in_flight && screen.dialog.is_some() => working(Source::Screen),
-            _ => status,
-        });
-        let has_ended_turn = status
-            == Some(AgentStatus {
-                activity: Activity::Idle,
-                source: Source::Hook,
-            });
-        let turn = report.and_then(|report| report.turn.as_ref());
-        let turn =
-            turn.filter(|turn| has_ended_turn && sent.is_none_or(|(sent, _)| sent.ts < turn.at));
-        let known = self.process.or(screen.agent).map(|agent| agent.to_string());
-        AgentObservation {
-            name: known.or_else(|| report?.agent.clone()),
-            status,
-            screen: screen.clone(),
-            reply: turn.and_then(|turn| turn.reply.clone()),
+        let is_asking =
+            |status: AgentStatus| status.activity == Activity::Blocked && screen.agent.is_some();
+        match signs.status() {
+            _ if is_redrawing => Some(working(Source::Hook)),
+            Some(status) if is_in_flight && is_asking(status) => Some(working(Source::Screen)),
+            status => status,
         }
+    }
+
+    /// The screen, corrected by what the hooks add to it.
+    fn screen_with(&self, status: Option<AgentStatus>) -> Screen {
+        let mut screen = self.screen.clone();
+        let report = self.report.as_ref().map(|(report, _)| report);
+        let whole = report.and_then(|report| report.subject.as_deref());
+        if let Some((dialog, whole)) = screen.dialog.as_mut().zip(whole) {
+            dialog.complete_subject(whole);
+        }
+        let is_reported = status.is_some_and(|status| status.source == Source::Hook);
+        let (state, reason) = match status.map(|status| status.activity) {
+            Some(Activity::Idle) => (State::Idle, "a hook says that the turn has ended"),
+            Some(_) if is_reported => (State::Working, "a hook says that the agent works"),
+            Some(_) => (
+                State::Working,
+                "the agent has only just been given input or stopped",
+            ),
+            None => (
+                State::Unknown,
+                "a hook reported work, and nothing shows its end",
+            ),
+        };
+        if screen.has_free_box() && screen.state != state {
+            (screen.state, screen.reason) = (state, reason);
+        }
+        screen.background |=
+            screen.state == State::Working && report.is_some_and(|report| report.background);
+        screen
     }
 }

@@ -1,6 +1,6 @@
 //! Who has a pane's keyboard. A screen can be left behind or imitated, and a process cannot.
 
-use super::Agent;
+use super::ProfileSource;
 use crate::status::question::{OCCASIONAL_RELAYS, RELAYS};
 
 const SHELLS: [&str; 17] = [
@@ -26,25 +26,27 @@ fn base(path: &str) -> &str {
 }
 
 impl Program {
-    pub fn agent(&self) -> Option<Agent> {
+    /// The profile that names this program. Only the first lines of each profile are parsed.
+    pub fn agent(&self) -> Option<&'static ProfileSource> {
+        if self.is_shell() {
+            return None;
+        }
         let first = self.arguments.first().map_or("", |first| base(first));
         let interprets = INTERPRETERS.iter().any(|name| first.starts_with(name));
         let mut words = self.arguments.iter().skip(1).filter(|_| interprets);
         let script = words
             .find(|word| !word.starts_with('-'))
             .map_or("", String::as_str);
-        Agent::all().find(|agent| {
-            let is_named = |name: &str| name.split('.').next() == Some(agent.name);
-            [&self.name, first, base(script)].into_iter().any(is_named)
-                || script.contains(agent.package)
-        })
+        let names = [&self.name, first, base(script)];
+        ProfileSource::all()
+            .into_iter()
+            .find(|source| source.names_program(&names, script))
     }
 
     /// Whether it is an agent that runs one prompt and exits.
     pub fn is_headless(&self) -> bool {
-        let has = |word: &&str| self.arguments.iter().any(|argument| argument == word);
         self.agent()
-            .is_some_and(|agent| agent.headless.iter().any(has))
+            .is_some_and(|source| source.is_headless(&self.arguments))
     }
 
     /// Whether an agent could be among its children.
@@ -74,8 +76,8 @@ impl Program {
 /// What would get the keys that are sent to a pane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ForegroundKind {
-    Agent(Agent),
-    /// Some other program, which is taken at its screen's word.
+    Agent(&'static ProfileSource),
+    /// Some other program. Only its screen can show that it is an agent.
     Other,
     Shell,
     /// ssh or its like, which may have a shell behind it.
@@ -134,11 +136,13 @@ mod tests {
                 "node /lib/node_modules/@openai/codex/bin/cli.js",
                 Some("codex"),
             ),
+            ("python3 /venv/bin/aider", Some("aider")),
+            ("python3 pi.py", None),
             ("vim claude.md", None),
             ("node server.js codex", None),
         ] {
             assert_eq!(
-                program(line).agent().map(|agent| agent.0.name),
+                program(line).agent().map(|agent| agent.name.as_str()),
                 name,
                 "{line}"
             );

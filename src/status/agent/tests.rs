@@ -1,11 +1,12 @@
 //! The readers, against captures of the real agents.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
-use super::{Screen, State};
+use super::label::Label;
+use super::{Agent, LabelFile, ProfileSource, Screen, State};
 
 fn folder() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/it/agent/screens")
@@ -15,9 +16,9 @@ fn capture(name: &str) -> String {
     std::fs::read_to_string(folder().join(name)).unwrap()
 }
 
-fn labels() -> serde_json::Map<String, Value> {
-    let labels: Value = serde_json::from_str(&capture("labels.json")).unwrap();
-    labels["screens"].as_object().unwrap().clone()
+fn labels() -> BTreeMap<String, Label> {
+    let file: LabelFile = serde_json::from_str(&capture("labels.json")).unwrap();
+    file.screens
 }
 
 fn read(capture: &str) -> Screen {
@@ -30,27 +31,41 @@ fn fingerprint(capture: &str) -> String {
 
 #[test]
 fn every_capture_is_read_as_labelled() {
-    let words =
-        |text: &Value| Vec::from_iter(text.as_str().unwrap_or("").split_whitespace()).join(" ");
     for (name, label) in labels() {
-        let got = json!(read(&capture(&name)));
-        let also = label["also"].as_array().cloned().unwrap_or_default();
-        assert!(
-            got["state"] == label["state"] || also.contains(&got["state"]),
-            "{name}: {got}"
-        );
-        if got["state"] == "unknown" {
-            continue;
-        }
-        assert_eq!(got["agent"], label["agent"], "{name}");
-        assert_eq!(words(&got["draft"]), words(&label["draft"]), "{name}");
-        for member in ["kind", "question", "options"] {
-            let wanted = &label["dialog"][member];
-            assert!(
-                wanted.is_null() || got["dialog"][member] == *wanted,
-                "{name}: {got}"
-            );
-        }
+        assert_eq!(label.difference(&read(&capture(&name))), None, "{name}");
+    }
+}
+
+#[test]
+fn a_fault_in_a_profile_is_named_with_its_line() {
+    let load = |text: &str| {
+        let source = ProfileSource::new("x".into(), Some("F".into()), Ok(text.into()));
+        Box::leak(Box::new(source)).load().map(drop)
+    };
+    let good = "[box]\r\nlayout = 'line'\r\n[[rule]]\nstate = 'idle'\nreason = 'r'\n";
+    assert_eq!(load(good), Ok(()));
+    for (text, start) in [
+        (
+            format!("{good}when.box = '('"),
+            "F, line 6: \"(\" is not a regular expression",
+        ),
+        (
+            format!("{good}when.foot = 'a'"),
+            "F, line 6: unknown variant `foot`",
+        ),
+        (
+            format!("{good}colour = 1"),
+            "F, line 6: unknown field `colour`",
+        ),
+        (
+            format!("interrupt = ['esc']\n{good}"),
+            "F, line 1: \"esc\" is not the name of a key",
+        ),
+        (good.replace("'line'", "line"), "F, line 2: "),
+        (String::new(), "F, line 1: missing field `box`"),
+    ] {
+        let fault = load(&text).unwrap_err();
+        assert!(fault.starts_with(start), "{fault}");
     }
 }
 
@@ -66,8 +81,9 @@ fn a_screen_with_a_prompt_below_it_is_a_relic() {
 fn a_half_drawn_dialog_is_never_a_message_box() {
     let dialogs = labels()
         .into_iter()
-        .filter(|(_, label)| label["state"] == "dialog");
-    for (name, _) in dialogs {
+        .filter(|(_, label)| label.state == State::Dialog);
+    // aider's past prompts look like its live one. Its tty's mode tells them apart.
+    for (name, _) in dialogs.filter(|(name, _)| !name.starts_with("aider")) {
         let mut drawn = String::new();
         for row in capture(&name).split_inclusive('\n') {
             drawn.push_str(row);
@@ -155,7 +171,7 @@ fn a_cursor_among_the_options_is_a_text_field() {
     let is_typing = |shown: &str| read(shown).dialog.unwrap().is_typing;
     for (name, label) in labels() {
         assert!(
-            label["state"] != "dialog" || !is_typing(&capture(&name)),
+            label.state != State::Dialog || is_typing(&capture(&name)) == name.contains("-field-"),
             "{name}"
         );
     }
@@ -171,11 +187,8 @@ fn a_cursor_among_the_options_is_a_text_field() {
 
 #[test]
 fn geminis_saved_reply_is_that_of_the_latest_turn_only() {
-    let find = "gemini"
-        .parse::<super::Agent>()
-        .unwrap()
-        .saved_reply
-        .unwrap();
+    let hooks = "gemini".parse::<Agent>().unwrap().profile().hooks.as_ref();
+    let find = |text: &str| hooks?.transcript.as_ref()?.last_reply(text);
     let answered = "torn\"}\n{\"type\":\"gemini\",\"content\":\"a b\"}\n{\"$set\":{}}\n";
     assert_eq!(find(answered).as_deref(), Some("a b"));
     assert_eq!(
@@ -184,6 +197,16 @@ fn geminis_saved_reply_is_that_of_the_latest_turn_only() {
         )),
         None
     );
+}
+
+#[test]
+fn copilots_session_file_is_behind_until_it_has_this_turns_end() {
+    let hooks = "copilot".parse::<Agent>().unwrap().profile().hooks.as_ref();
+    let format = hooks.unwrap().transcript.as_ref().unwrap();
+    let end = r#"{"type":"hook.start","data":{"hookType":"agentStop"},"timestamp":"2026-01-01T00:00:05Z"}"#;
+    let has_end = |started: &str| format.has_end_since(end, started.parse().unwrap());
+    assert_eq!(has_end("2026-01-01T00:00:04Z"), Some(true));
+    assert_eq!(has_end("2026-01-01T00:00:06Z"), Some(false));
 }
 
 proptest! {
@@ -200,6 +223,6 @@ proptest! {
         let screen = Screen::read(&bytes);
         prop_assert_eq!(screen.dialog.is_some(), screen.state == State::Dialog);
         prop_assert!(screen.state == State::Unknown || screen.agent.is_some());
-        prop_assert!(screen.draft.is_some() || matches!(screen.state, State::Dialog | State::Unknown));
+        prop_assert!(screen.state != State::Idle || screen.has_free_box());
     }
 }

@@ -77,7 +77,7 @@ fn with_output<B>(reply: Reply<B>, text: fn(&B) -> &OutputText) -> Result<B> {
 }
 
 pub fn new_terminal(selected: Option<&Item>) -> Modal {
-    let commands = "a shell; or claude, codex, gemini, any command";
+    let commands = "a shell; or an agent such as claude, any command";
     let fields = fields("t1, t2, …", commands, selected);
     let form = Form::new("New terminal", "Create", fields);
     form.runs("opening a terminal", |root, [name, command, cwd]| {
@@ -99,7 +99,7 @@ pub fn new_task(selected: Option<&Item>) -> Modal {
     let fields = [
         Field::new("Prompt", "what the agent is to do"),
         Field::new("Branch", "made from the prompt"),
-        Field::new("Agent", "claude, codex, gemini, or a command"),
+        Field::new("Agent", "an agent such as claude, or a command"),
         repository,
     ];
     let form = Form::new("New task", "Start", fields);

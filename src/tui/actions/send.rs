@@ -5,7 +5,7 @@ use crate::agent::AgentPane;
 use crate::commands::{answer::Answer, note::Note, tell::Tell};
 use crate::core::Step;
 use crate::model::{Error, ErrorKind, Result, Text};
-use crate::status::{PaneStatus, PromptKind, agent::Dialog};
+use crate::status::{PaneStatus, PromptKind, agent::Agent, agent::Dialog};
 use crate::tui::{Field, Form, Item, Job, JobResult, JobTarget, MenuItem, Modal, ModalKind, Role};
 
 /// The form for sending: a message if the row is an agent, and otherwise a line.
@@ -36,9 +36,31 @@ fn line(item: &Item, title: &str, field: Field) -> Modal {
         if is_secret || target.item.question.is_some() {
             require_question(&target)?;
         }
-        target.send(vec![Step::Text(Text(text.into())), Step::Enter], false)?;
-        target.toast("sent to")
+        if !is_secret && takes_single_keys(&target)? {
+            let warning = "It reads single keys, and pairmux does not know its screen. Any letter may \
+                act as a command, and the Enter accepts whatever it is asking.";
+            let send = move |target: JobTarget<'_>, []: [String; 0]| send_line(&target, text);
+            let ask = confirm("Send anyway to", target.item, warning);
+            return Ok(JobResult::Modal(ask.runs_on(target.item, "sending to", send).into()));
+        }
+        send_line(&target, text)
     })
+}
+
+fn send_line(target: &JobTarget<'_>, text: String) -> Result<JobResult> {
+    target.send(vec![Step::Text(Text(text.into())), Step::Enter], false)?;
+    target.toast("sent to")
+}
+
+/// Whether the pane's program reads keys one by one, and is not known to be editing a line.
+fn takes_single_keys(target: &JobTarget<'_>) -> Result<bool> {
+    let mut pane = target.context.target(&target.address)?.open()?;
+    let observed = pane.observe()?;
+    let is_raw = pane.line_mode().is_some_and(|mode| !mode.canonical);
+    let edits_line = observed
+        .prompt
+        .is_some_and(|prompt| prompt.kind == PromptKind::Open);
+    Ok(is_raw && observed.status.is_busy() && (pane.is_full_screen() || !edits_line))
 }
 
 /// Fails unless the pane still asks what the form showed. A late answer would be run by the shell,
@@ -64,6 +86,7 @@ fn tell(item: &Item, agent: &str) -> Modal {
         target.execute(Tell {
             terminal: target.address.clone(),
             text: Text(text.into()),
+            keeps_notes: true,
             ..Tell::default()
         })?;
         target.toast("told")
@@ -86,29 +109,31 @@ pub fn read_dialog(item: &Item) -> Job {
 /// Offers a dialog's options. The answer carries the fingerprint of the dialog that was shown, so
 /// it cannot land in a later one.
 pub fn options(item: &Item, dialog: Dialog) -> Modal {
-    let mut offered = Vec::new();
-    for (at, option) in dialog.options.iter().enumerate() {
-        if option.number.is_some() || dialog.trusting == Some(at) {
-            offered.push((option.number, option.label.clone(), option.selected));
-        }
+    let offer = |at: usize, label: &str| MenuItem {
+        key: dialog.number_of(at).to_string(),
+        label: label.into(),
+    };
+    let options = dialog.options.iter().enumerate();
+    let mut choices = Vec::from_iter(options.map(|(at, option)| offer(at, &option.label)));
+    let numbers = Vec::from_iter((0..choices.len().max(1)).map(|at| dialog.number_of(at)));
+    if choices.is_empty() {
+        choices.push(offer(0, "Confirm"));
+    } else if dialog.has_checkboxes() {
+        let (key, label) = ("s".into(), "Submit".into());
+        choices.push(MenuItem { key, label });
     }
-    if offered.is_empty() {
-        offered.push((Some(1), "Confirm".into(), true));
-    }
-    let choices = Vec::from_iter(offered.iter().map(|(number, label, _)| MenuItem {
-        key: number.unwrap_or(1).to_string(),
-        label: label.clone(),
-    }));
-    let chosen = offered.iter().position(|(.., selected)| *selected);
+    let chosen = dialog.marked();
     let (row, fingerprint) = (item.clone(), dialog.fingerprint);
     let make = move |index: &usize| {
-        let (number, fingerprint) = (offered[*index].0, Some(fingerprint.clone()));
+        let (number, fingerprint) = (numbers.get(*index).copied(), Some(fingerprint.clone()));
         Job::on(&row, "answering", move |target| {
             target.execute(Answer {
                 terminal: target.address.clone(),
                 number,
                 fingerprint,
-                trust: number.is_none(),
+                submit: number.is_none(),
+                keeps_notes: true,
+                ..Answer::default()
             })?;
             target.toast("answered")
         })
@@ -116,7 +141,12 @@ pub fn options(item: &Item, dialog: Dialog) -> Modal {
     // If the agent wrapped its question, the subject already contains it.
     let is_repeated = dialog.subject.replace('\n', " ").contains(&dialog.question);
     let question = if is_repeated { "" } else { &dialog.question };
-    let text = format!("{}\n\n{question}", dialog.subject);
+    let hidden = if dialog.truncated {
+        "(Not all of it is on its screen.)\n"
+    } else {
+        ""
+    };
+    let text = format!("{hidden}{}\n\n{question}", dialog.subject);
     let title = format!("{} asks", item.title);
     Modal {
         role: Role::Alert,
@@ -140,8 +170,21 @@ pub fn note(item: &Item) -> Modal {
 }
 
 pub fn interrupt(item: &Item) -> Modal {
-    confirm("Interrupt", item, "It gets Ctrl-C.").runs_on(item, "interrupting", |target, []| {
-        target.send(vec![Step::Key("C-c".into())], false)?;
+    let effect = match item
+        .agent
+        .as_ref()
+        .filter(|name| name.parse::<Agent>().is_ok())
+    {
+        Some(_) => "It gets the agent's own key for that, if it is in a turn.",
+        None => "It gets Ctrl-C.",
+    };
+    confirm("Interrupt", item, effect).runs_on(item, "interrupting", |target, []| {
+        let mut agent = AgentPane::new(target.context.target(&target.address)?.connect()?)?;
+        // Ctrl-C makes some agents quit.
+        match agent.has_profile() {
+            true => drop(agent.interrupt().map_err(|failure| failure.error)?),
+            false => target.send(vec![Step::Key("C-c".into())], false)?,
+        }
         target.toast("interrupted")
     })
 }

@@ -54,7 +54,7 @@ impl ListedTerminal {
             program: busy.as_ref().and_then(foreground_program),
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),
             branch: None,
-            notes: recording.index.unseen.clone(),
+            notes: pane.human_notes(),
             is_own: front == Some(rustix::process::getpgrp().as_raw_pid()),
         }
     }

@@ -1,8 +1,11 @@
 //! Driving coding agents, against a fake one.
 
 mod conversation;
+mod dialogs;
 mod guards;
 mod hooks;
+mod idleness;
+mod profiles;
 mod settings;
 
 use std::fs;

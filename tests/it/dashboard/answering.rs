@@ -138,3 +138,34 @@ fn typed_keys_arrive_in_order_and_stop_with_the_terminal() {
     dashboard.press("?", "Step in");
     sandbox.pm(&["peek", "t"]).expect("dead");
 }
+
+#[test]
+fn an_agent_is_interrupted_only_while_it_works() {
+    let sandbox = agent::sandbox();
+    agent::start(&sandbox, "a", &[]);
+    sandbox.pm(&["tell", "a", "hold never"]).expect("told");
+    let dashboard = Dashboard::open(&sandbox, "working");
+    dashboard.press("c", "own key");
+    dashboard.press("y", "interrupted a");
+    // At rest, the same key would make it quit.
+    dashboard.press("c", "own key");
+    dashboard.press("y", "no key was pressed");
+    sandbox
+        .pm(&["tell", "a", "alive", "--wait"])
+        .expect("replied");
+}
+
+#[test]
+fn a_line_for_an_unknown_full_screen_program_needs_a_confirmation() {
+    let sandbox = Sandbox::new();
+    let program = r"printf '\033[?1049hAllow it?'; stty raw; head -c 3 > typed; exec sleep 600";
+    sandbox.pm(&["new", "--name", "a", "--cmd", program]);
+    sandbox.until_status("a", "awaiting-input");
+    let dashboard = Dashboard::open(&sandbox, "Allow it?");
+    dashboard.press("s", "Answer a");
+    dashboard.press("no\r", "Send anyway");
+    let typed = || fs::read_to_string(sandbox.cwd.join("typed")).unwrap();
+    assert_eq!(typed(), "");
+    dashboard.press("y", "sent to a");
+    until("the line to arrive", || typed() == "no\r");
+}

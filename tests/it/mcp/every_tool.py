@@ -54,6 +54,8 @@ async def agents(call):
     os.remove("made")
     await call("run", "awaiting-input", terminal="t", command="read x")
     assert (await call("supervise", "told", supervisor="a", worker=["t"]))["handoffs"]
+    assert (await call("agent_ls", "ok"))["agents"][0]["installed"]
+    await call("agent_check", "error", dir="missing")
     await call("agent_install", "installed", agent="claude")
     await call("agent_uninstall", "uninstalled", agent="claude")
     await call("skill_install", "installed", target="codex")

@@ -47,7 +47,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
     pairmux_wait [O] command_id:integer done:boolean human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern since terminal* timeout
     pairmux_send [DO] enter:boolean keys:array max_bytes:integer paste:boolean sequence:array terminal* text timeout until wait:boolean
-    pairmux_log [RI] command_id:integer context:integer grep max_bytes:integer range since terminal*
+    pairmux_log [RI] command_id:integer context:integer grep max_bytes:integer range since terminal* turns:boolean
     pairmux_ls [RI] tree:boolean
     pairmux_kill [D] all:boolean force:boolean terminal
     pairmux_note [] terminal* text*
@@ -55,8 +55,10 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_events [O] assume_busy:boolean branch interval lines:integer max:integer notify:boolean on pane pattern session status terminal:array timeout tree:boolean window
     pairmux_report [] text*
     pairmux_tell [DO] clear:boolean command:boolean max_bytes:integer terminal* text* timeout wait:boolean
-    pairmux_screen [RI] file terminal
-    pairmux_answer [DO] fingerprint number:integer terminal* trust:boolean
+    pairmux_screen [RI] explain:boolean file terminal
+    pairmux_answer [DO] cancel:boolean fingerprint number:integer numbers:array submit:boolean terminal* text trust:boolean
+    pairmux_agent_ls [RI] profile
+    pairmux_agent_check [RI] dir*
     pairmux_agent_install [I] agent* dry_run:boolean
     pairmux_agent_uninstall [DI] agent* dry_run:boolean
     pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array

@@ -110,3 +110,65 @@ fn one_tasks_agent_can_supervise_anothers() {
             .contains("Which colour?")
     );
 }
+
+#[test]
+fn a_worktree_is_not_removed_under_another_terminal_that_works_in_it() {
+    let project = with_agent();
+    project.work("t", "echo work > file");
+    let tree = project.tree("t");
+    let open = |name, more: &[&str]| {
+        project.pm(&[
+            &["new", "--name", name, "--cwd", tree.to_str().unwrap()],
+            more,
+        ]
+        .concat())
+    };
+    open("shell", &[]).expect("created");
+    project
+        .pm(&["run", "shell", "read -r line"])
+        .expect("awaiting-input");
+    assert!(
+        project
+            .task(&["complete", "t"])
+            .fails("E_BUSY")
+            .to_string()
+            .contains("shell is at work")
+    );
+    project
+        .pm(&["send", "shell", "--enter", "--wait"])
+        .expect("done");
+
+    open("hand", &["--agent", "claude"]).expect("awaiting-input");
+    let asked = project.pm(&["tell", "hand", "ask", "--wait"]);
+    assert!(
+        project
+            .task(&["complete", "t"])
+            .fails("E_BUSY")
+            .to_string()
+            .contains("hand is at work")
+    );
+    let fingerprint = asked["screen"]["dialog"]["fingerprint"].as_str().unwrap();
+    project
+        .pm(&["answer", "hand", "1", "--fingerprint", fingerprint])
+        .expect("answered");
+    project.pm(&["wait", "hand"]).expect("awaiting-input");
+    assert!(
+        project
+            .task(&["complete", "t"])
+            .expect("merged")
+            .mentions("still running")
+    );
+}
+
+#[test]
+fn a_report_has_a_humans_notes_and_not_ours() {
+    let project = with_agent();
+    project.task(&START).expect("created");
+    project.pm(&["note", "t", "STOP"]).expect("noted");
+    project.pm(&["kill", "t"]).expect("killed");
+    assert_eq!(
+        project.task(&["report", "t"])["notes"],
+        serde_json::json!(["STOP"])
+    );
+    assert!(!project.text(&["peek", "t"]).contains("  killed"));
+}
