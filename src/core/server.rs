@@ -90,11 +90,11 @@ impl Server {
     pub fn settled(&self) -> Result<ServerSnapshot> {
         let read = || self.context.endpoint.tmux.snapshot(&[]);
         let shape = |snapshot: &ServerSnapshot| {
-            let steady = |place: &PaneInfo| PaneInfo {
+            let steady = |info: &PaneInfo| PaneInfo {
                 activity: 0,
                 history: 0,
                 mid_line: false,
-                ..place.clone()
+                ..info.clone()
             };
             Vec::from_iter(snapshot.panes.iter().map(steady))
         };

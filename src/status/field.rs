@@ -9,13 +9,13 @@ use super::wording::{asks_openly, names_secret};
 const MASKS: [char; 5] = ['▪', '•', '*', '_', '█'];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Field {
+pub struct InputField {
     /// Its label is above it, and a frame closes below it.
     pub is_framed: bool,
     pub is_secret: bool,
 }
 
-impl Field {
+impl InputField {
     /// The field at the end of `text` and its label, or else the last line that is not blank.
     pub fn at_end_of(text: &str) -> (Self, &str) {
         let mut lines = text.trim_end().rsplit('\n').map(str::trim);
@@ -56,7 +56,7 @@ impl Field {
 
 #[cfg(test)]
 mod tests {
-    use super::Field;
+    use super::InputField;
 
     #[test]
     fn only_a_password_field_is_secret() {
@@ -75,12 +75,15 @@ mod tests {
             "password stored\n└── src",
         ];
         for text in secret {
-            assert!(Field::at_end_of(text).0.is_secret, "{text}");
+            assert!(InputField::at_end_of(text).0.is_secret, "{text}");
         }
         for text in open {
-            assert!(!Field::at_end_of(text).0.is_secret, "{text}");
+            assert!(!InputField::at_end_of(text).0.is_secret, "{text}");
         }
-        assert_eq!(Field::at_end_of(secret[0]).1, "◆  Registry password:");
-        assert_eq!(Field::at_end_of(open[4]), (Field::default(), "└── src"));
+        assert_eq!(InputField::at_end_of(secret[0]).1, "◆  Registry password:");
+        assert_eq!(
+            InputField::at_end_of(open[4]),
+            (InputField::default(), "└── src")
+        );
     }
 }

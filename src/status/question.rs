@@ -10,7 +10,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::field::Field;
+use super::field::InputField;
 use super::wording::{self, ends_like_a_shell_prompt};
 use crate::sys::{Foreground, LineMode, Reading};
 
@@ -78,7 +78,7 @@ pub struct JobEvidence {
     /// It is the line that was there, at a marked prompt, before a gap in the recording.
     pub is_known_prompt: bool,
     /// The input field that a menu library has drawn at the end of the text.
-    pub field: Field,
+    pub field: InputField,
     pub full_screen: bool,
     /// Bracketed paste is on, as line editors have it while they prompt.
     pub editing: bool,
@@ -150,7 +150,7 @@ impl JobEvidence {
     pub fn set_line(&mut self, text: &str) {
         const MAX_LINE: usize = 1000;
         let line;
-        (self.field, line) = Field::at_end_of(text);
+        (self.field, line) = InputField::at_end_of(text);
         self.line = line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE))..].into();
     }
 
@@ -264,7 +264,7 @@ mod tests {
     fn verdict(reading: Reading, line: &str, quiet_ms: u64, traits: &str) -> Option<PromptKind> {
         let has = |name| traits.split(' ').any(|each| each == name);
         let seen = JobEvidence {
-            field: Field::default(),
+            field: InputField::default(),
             is_known_prompt: false,
             quiet: Duration::from_millis(quiet_ms),
             line: line.trim().into(),

@@ -48,7 +48,7 @@ const FIELDS: [&str; 27] = [
     "@pairmux_name",
 ];
 
-/// A pane in one of its places. A window that several sessions share gives it several.
+/// A pane in one of its infos. A window that several sessions share gives it several.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PaneInfo {
     pub session_id: String,
@@ -188,14 +188,14 @@ impl ServerSnapshot {
     }
 
     pub fn pane(&self, pane: &PaneId) -> Option<&PaneInfo> {
-        self.panes.iter().find(|place| place.pane == *pane)
+        self.panes.iter().find(|info| info.pane == *pane)
     }
 
-    /// Each pane that has a place which is `wanted`, once.
+    /// Each pane that is `wanted`, once, though it may be linked into several sessions.
     pub fn distinct_panes(&self, wanted: impl Fn(&PaneInfo) -> bool) -> Vec<&PaneInfo> {
         let mut seen = std::collections::BTreeSet::new();
-        let places = self.panes.iter().filter(|place| wanted(place));
-        places.filter(|place| seen.insert(&place.pane)).collect()
+        let infos = self.panes.iter().filter(|info| wanted(info));
+        infos.filter(|info| seen.insert(&info.pane)).collect()
     }
 
     pub fn screen(&self, pane: &PaneId, capture: Capture) -> Option<&str> {

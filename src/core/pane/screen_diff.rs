@@ -1,4 +1,4 @@
-//! What is new on a screen since the last look, less the echo of commands.
+//! What is new on a screen since the last poll, without the echo of commands.
 
 /// The lines last seen in a pane.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,7 +13,7 @@ pub struct ScreenDiff {
     prompt: String,
 }
 
-/// The difference between two looks.
+/// The difference between two polls.
 #[derive(Debug, Default, PartialEq)]
 pub struct NewLines {
     pub output: Vec<String>,
