@@ -65,6 +65,12 @@ fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
         classify(job, evidence.secret_wording),
     ) {
         (Some(idle), _) => idle,
+        _ if may_be_starting(evidence, job)? => {
+            return Ok(Observation::busy(
+                None,
+                "a new shell may be about to prompt",
+            ));
+        }
         (None, None) => return Ok(Observation::busy(None, "nothing shows that it asks")),
         (None, prompt) => Observation::busy(prompt, "it waits for input"),
     };
@@ -72,6 +78,19 @@ fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
         true => observed,
         false => Observation::busy(None, "more output has come"),
     })
+}
+
+/// A shell that has just started draws its prompt before it has quite finished.
+fn may_be_starting(evidence: &Evidence, job: &JobEvidence) -> Verdict<bool> {
+    let Some(marks) = evidence.marks.filter(|marks| !marks.is_program) else {
+        return Ok(false);
+    };
+    let is_new = |shell: ShellProcess| {
+        (shell.is_replaced || marks.phase == Phase::Starting) && shell.at_top_level != Truth::No
+    };
+    Ok(job.quiet < WORDING_SETTLE
+        && job.shows_usual_shell_prompt()
+        && evidence.shell()?.is_some_and(is_new))
 }
 
 /// Whether a terminal's shell waits for a command, as far as its marks and the kernel say.

@@ -75,7 +75,7 @@ pub struct JobEvidence {
     pub line: String,
     /// The cursor is still on that line.
     pub unfinished: bool,
-    /// It is the line that was there, at a marked prompt, before a gap in the recording.
+    /// It starts with the line that was there, at a marked prompt, before a gap in the recording.
     pub is_known_prompt: bool,
     /// The input field that a menu library has drawn at the end of the text.
     pub field: InputField,

@@ -171,6 +171,7 @@ fn each_rule_gives_its_verdict() {
         ("a hidden job in mid-line", running().with_job(Unknown, "cooked", "Linking"), "running"),
         ("a command's read that looks like a prompt", running().with_shell(Dialect::Bash).with_job(Multiplexed, "raw", "x $"), "asks Raw"),
         ("a shell after exec", replaced(running().with_shell(Dialect::Bash)).with_job(Multiplexed, "raw", "bash-5.2$"), "idle without hooks"),
+        ("a new shell that is not quite ready", replaced(Evidence { quiet: SETTLE, ..running() }.with_shell(Dialect::Fish).with_job(Multiplexed, "cooked", "$")), "running"),
         ("an agent's idle box", running().with_agent(Screen::idle(String::new())), "asks Open"),
         ("an agent at work", running().with_agent(Screen::working(String::new(), "")), "running"),
         ("an agent's unknown screen", running().with_agent(Screen::unknown("")).with_job(No, "raw", ""), "running"),

@@ -129,6 +129,9 @@ impl Keyboard {
             }
             return Ok(None);
         }
+        pane.recording_mut()
+            .into_iter()
+            .for_each(|recording| recording.note_shell(&shell));
         // A key that came before the editor took the tty would be echoed.
         if marked.keyed && pane.line_mode().is_none_or(|mode| !mode.canonical) {
             return Ok(Some(Route::Key));

@@ -3,14 +3,16 @@
 //! Its answer comes in a later call, and by then the question may have gone. `send` must not give
 //! that answer to the shell, and `wait --human` must not wait for an answer that has been given.
 
+use std::time::Instant;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Pane;
-use crate::core::{CommandSpan, Keyboard, Recording};
+use crate::core::{Check, CommandSpan, Keyboard, Recording, follow};
 use crate::journal::{Activity, Command};
 use crate::model::Result;
-use crate::status::{Observation, PromptKind};
+use crate::status::{Observation, PaneStatus, PromptKind, SETTLE, Truth};
 
 const FILE: &str = "asked.json";
 
@@ -69,6 +71,18 @@ impl Pane {
         (asked.next_id == index.next_id() && !is_answered).then_some(asked)
     }
 
+    fn is_idle_without_marks(&mut self) -> Result<bool> {
+        if self
+            .shell_process()
+            .is_none_or(|shell| shell.awaits_command() == Truth::No)
+        {
+            return Ok(false);
+        }
+        let settled = Instant::now() + SETTLE.saturating_sub(self.quiet());
+        follow(self, settled, |_| Ok(Check::<()>::on_change()))?;
+        Ok(self.observe()?.status == PaneStatus::Idle)
+    }
+
     /// Whether whatever asked that question has ended, and if so with what result. It says so once.
     pub fn take_stale_question(
         &mut self,
@@ -83,7 +97,7 @@ impl Pane {
             None => recording.typed_command_at(asked.position)?,
         };
         let ended = span.filter(|span| span.end.is_some());
-        if ended.is_none() && !keyboard.is_at_prompt() {
+        if ended.is_none() && !keyboard.is_at_prompt() && !self.is_idle_without_marks()? {
             return Ok(None);
         }
         self.forget_question();

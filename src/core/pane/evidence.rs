@@ -169,6 +169,11 @@ impl Pane {
     }
 
     fn read_line(&mut self, job: &mut JobEvidence) -> Result<()> {
+        let progress = self.recording().map(Recording::progress);
+        let gap_at_prompt = progress.and_then(|now| {
+            now.gap
+                .filter(|gap| now.phase == Phase::Prompt && *gap >= now.phase_at)
+        });
         let text;
         (text, job.unfinished) = match self.recording() {
             None => {
@@ -177,7 +182,9 @@ impl Pane {
                 (text, mid_line)
             }
             // The latest text was not recorded.
-            Some(recording) if recording.ends_in_gap()? && self.is_alive() => {
+            Some(recording)
+                if (gap_at_prompt.is_some() || recording.ends_in_gap()?) && self.is_alive() =>
+            {
                 let mid_line =
                     tmux::unless_gone(self.context.endpoint.tmux.is_mid_line(&self.id()?))?;
                 (
@@ -188,12 +195,12 @@ impl Pane {
             Some(recording) => last_text(recording, job.full_screen)?,
         };
         job.set_line(&text);
-        if let Some(recording) = self.recording()
-            && recording.progress().phase == Phase::Prompt
-            && recording.ends_in_gap()?
-        {
-            let (before, was_unfinished) = last_text(recording, false)?;
-            job.is_known_prompt = was_unfinished && before.trim() == job.line;
+        if let Some((recording, gap)) = self.recording().zip(gap_at_prompt) {
+            let before = recording
+                .render(gap.saturating_sub(LINE_WINDOW)..gap, String::new())?
+                .cursor_line();
+            job.is_known_prompt =
+                job.unfinished && !before.trim().is_empty() && job.line.starts_with(before.trim());
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ use crate::core::Terminal;
 use crate::journal::{IndexTail, Kind, Raw};
 use crate::model::Result;
 use crate::shell::{Execution, Notice, Progress, Receipt, Tracker};
+use crate::sys::Process;
 
 /// How far back the marks of a terminal without a recorder are looked for, with no command pending.
 const UNRECORDED_WINDOW: u64 = 64 << 10;
@@ -106,6 +107,15 @@ impl Recording {
             });
         })?;
         Ok(())
+    }
+
+    /// Keeps the image of the marked shell, which only the recorder knows if its mark is new.
+    pub(super) fn note_shell(&mut self, shell: &Process) {
+        self.tracker
+            .progress
+            .shell
+            .iter_mut()
+            .for_each(|marked| marked.image = shell.image);
     }
 
     /// From here on, "the next command" means one that ends after this moment.

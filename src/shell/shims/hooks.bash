@@ -110,7 +110,6 @@ __pm_typed() {
     builtin . "$__pm_file"
     ((__pm_id)) || return 0
     __pm_prepare
-    [[ -t 1 ]] || __pm_newest=''
     [[ ${PS1-} != "$__pm_wrapped" ]] || PS1=$__pm_ps1
     __pm_begun=$__pm_id
     builtin history -s -- "$__pm_shown"
@@ -141,13 +140,15 @@ __pm_end() {
     return "$__pm_status"
 }
 
-# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+# Whether no process that has started since __pm_newest can still print here, as tee may.
 __pm_left_nothing() {
     local pid
-    [[ -n ${__pm_newest-} ]] && IFS='' builtin read -r pid </proc/loadavg || return
+    [[ -t 1 && -n ${__pm_newest-} ]] && IFS='' builtin read -r pid </proc/loadavg || return
     pid=${pid##* }
-    ((pid >= __pm_newest && pid < __pm_newest + 50)) || return
-    for (( ; pid > __pm_newest; pid--)); do [[ ! -e /proc/$pid ]] || return; done
+    ((pid >= __pm_newest && pid < __pm_newest + 200)) || return
+    for (( ; pid > __pm_newest; pid--)); do
+        [[ ! /proc/$pid/fd/1 -ef /proc/$$/fd/1 && ! /proc/$pid/fd/2 -ef /proc/$$/fd/1 ]] || return
+    done
 }
 
 __pm_drain() {

@@ -40,12 +40,14 @@ function __pm_write_receipt
     test -w $__pm_receipt; and builtin printf '%-47s\n' "$argv" 2>/dev/null >>$__pm_receipt
 end
 
-# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+# Whether no process that has started since __pm_newest can still print here, as tee may.
 function __pm_left_nothing
     test -n "$__pm_newest"; and read -l -d ' ' a b c d pid </proc/loadavg; or return 1
     test $pid -ge $__pm_newest -a $pid -lt (math $__pm_newest + 50); or return 1
     while test $pid -gt $__pm_newest
-        test -e /proc/$pid; and return 1
+        for fd in /proc/$pid/fd/{1,2}
+            test -c $fd; and test (builtin realpath $fd 2>/dev/null; or echo gone) = (builtin realpath /proc/$fish_pid/fd/0); and return 1
+        end
         set pid (math $pid - 1)
     end
     return 0

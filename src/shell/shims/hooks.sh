@@ -76,13 +76,14 @@ __pm_end() {
     case $- in *e*) ;; *) return "$__pm_status" ;; esac
 }
 
-# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+# Whether no process that has started since __pm_newest can still print here, as tee may.
 __pm_left_nothing() {
     [ -t 1 ] && [ -n "$__pm_newest" ] && IFS='' \read -r __pm_pid </proc/loadavg || return
     __pm_pid=${__pm_pid##* }
-    [ "$__pm_pid" -ge "$__pm_newest" ] && [ "$__pm_pid" -lt $((__pm_newest + 50)) ] || return
+    [ "$__pm_pid" -ge "$__pm_newest" ] && [ "$__pm_pid" -lt $((__pm_newest + 200)) ] || return
     while [ "$__pm_pid" -gt "$__pm_newest" ]; do
-        [ ! -e "/proc/$__pm_pid" ] || return
+        # shellcheck disable=SC3013
+        [ ! "/proc/$__pm_pid/fd/1" -ef /proc/$$/fd/1 ] && [ ! "/proc/$__pm_pid/fd/2" -ef /proc/$$/fd/1 ] || return
         __pm_pid=$((__pm_pid - 1))
     done
 }

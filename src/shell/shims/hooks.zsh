@@ -103,12 +103,14 @@ __pm_end() {
     __pm_install
 }
 
-# Whether every process that has started since __pm_newest is gone. One such as tee may still print.
+# Whether no process that has started since __pm_newest can still print here, as tee may.
 __pm_left_nothing() {
     [[ -t 1 && -n $__pm_newest ]] || return
     local pid=${"$(</proc/loadavg)"##* }
-    (( pid >= __pm_newest && pid < __pm_newest + 50 )) || return
-    for (( ; pid > __pm_newest; pid-- )); do [[ ! -e /proc/$pid ]] || return; done
+    (( pid >= __pm_newest && pid < __pm_newest + 200 )) || return
+    for (( ; pid > __pm_newest; pid-- )); do
+        [[ ! /proc/$pid/fd/1 -ef /proc/$$/fd/1 && ! /proc/$pid/fd/2 -ef /proc/$$/fd/1 ]] || return
+    done
 }
 
 __pm_mark() {

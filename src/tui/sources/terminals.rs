@@ -55,7 +55,7 @@ impl ListedTerminal {
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),
             branch: None,
             notes: pane.human_notes(),
-            is_own: front == Some(rustix::process::getpgrp().as_raw_pid()),
+            is_own: front.is_some() && front == crate::sys::ancestry().next().map(|own| own.group),
         }
     }
 }

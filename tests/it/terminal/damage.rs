@@ -73,7 +73,27 @@ fn an_unusual_prompt_is_recognised_after_a_gap() {
         .done(0, "");
     s.until_screen("t", "\nmy shell>");
     kill_recorder(&s);
+    s.until_status("t", "idle");
+    s.human("half");
+    s.until_screen("t", "half");
     s.run("echo back").done(0, "back");
+}
+
+#[test]
+fn a_question_that_ended_unrecorded_still_stops_its_answer() {
+    let s = Sandbox::with_shell("bash");
+    s.human("read -p 'Name? ' x\r");
+    s.until_status("t", "awaiting-input");
+    kill_recorder(&s);
+    s.human("\r");
+    until("a prompt", || {
+        s.tmux(&["capture-pane", "-p", "-t", "=pairmux:=t"])
+            .trim_end()
+            .ends_with("\n$")
+    });
+    s.pm(&["send", "t", "--text", "x > y", "--enter"])
+        .fails("E_STALE");
+    s.run("exec bash").done(0, "");
 }
 
 #[test]
