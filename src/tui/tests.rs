@@ -162,7 +162,7 @@ fn smallest() {
 fn a_real_dialog() {
     let mut app = sample_app();
     press(&mut app, "\t");
-    let capture = include_bytes!("../../tests/it/agent/screens/codex-command-44x30.ansi");
+    let capture = include_bytes!("../../tests/it/agent/screens/codex-command-42x26.ansi");
     let dialog = Screen::read(capture).dialog.unwrap();
     app.modal = Some(send::options(app.outline.selected().unwrap(), dialog));
     insta::assert_snapshot!([frame(&mut app, 80, 20), frame(&mut app, 40, 10)].join("\n\n"));

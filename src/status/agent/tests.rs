@@ -98,9 +98,9 @@ fn a_half_drawn_dialog_is_never_a_message_box() {
 #[test]
 fn a_fingerprint_covers_the_command_and_not_the_mark() {
     for name in [
-        "claude-command-44x30.ansi",
-        "codex-command-44x30.ansi",
-        "gemini-command-160x40.ansi",
+        "claude-command-90x28.ansi",
+        "codex-command-48x28.ansi",
+        "gemini-command-84x28.ansi",
     ] {
         let shown = capture(name);
         assert_ne!(
@@ -110,14 +110,14 @@ fn a_fingerprint_covers_the_command_and_not_the_mark() {
         );
     }
     assert_eq!(
-        fingerprint(&capture("claude-command-moved-100x30.ansi")),
-        fingerprint(&capture("claude-command-over-box-100x30.ansi"))
+        fingerprint(&capture("claude-command-moved-90x28.ansi")),
+        fingerprint(&capture("claude-command-over-box-90x28.ansi"))
     );
 }
 
 #[test]
 fn claude_calls_a_folder_under_git_a_repository() {
-    let menu = capture("claude-trust-44x30.ansi").replace("folder?", "repository?");
+    let menu = capture("claude-trust-48x28.ansi").replace("folder?", "repository?");
     let dialog = read(&menu).dialog.unwrap();
     assert_eq!(
         (dialog.question.as_str(), dialog.trusting),
@@ -128,10 +128,10 @@ fn claude_calls_a_folder_under_git_a_repository() {
 #[test]
 fn only_the_folder_menu_can_be_trusted() {
     let trusting = |name| read(&capture(name)).dialog.unwrap().trusting;
-    assert_eq!(trusting("claude-trust-44x30.ansi"), Some(1));
-    assert_eq!(trusting("codex-trust-100x30.ansi"), Some(0));
-    assert_eq!(trusting("gemini-trust-44x30.ansi"), Some(0));
-    assert_eq!(trusting("codex-hooks-44x30.ansi"), None);
+    assert_eq!(trusting("claude-trust-48x28.ansi"), Some(1));
+    assert_eq!(trusting("codex-trust-84x26.ansi"), Some(0));
+    assert_eq!(trusting("gemini-trust-84x28.ansi"), Some(0));
+    assert_eq!(trusting("codex-hooks-60x24.ansi"), None);
 }
 
 #[test]
@@ -155,13 +155,14 @@ fn the_box_that_codex_draws_while_it_loads_is_not_ready() {
 
 #[test]
 fn a_long_status_line_does_not_hide_geminis_spinner() {
-    let shown = capture("gemini-working-44x30.ansi").replace("(esc to cance", "\n? for shortcuts");
+    let shown =
+        capture("gemini-working-46x28.ansi").replace("(esc to cancel, 2s)", "\n? for shortcuts");
     assert_eq!(read(&shown).state, State::Working);
 }
 
 #[test]
 fn a_spinner_that_is_drawn_over_is_not_taken_for_none() {
-    let shown = capture("gemini-working-44x30.ansi").replace(" \x1b[38;5;229m⠸", "? for shortcuts");
+    let shown = capture("gemini-working-46x28.ansi").replace(" \x1b[38;5;229m⠸", "? for shortcuts");
     assert!(!shown.contains('⠸'));
     assert_eq!(read(&shown).state, State::Working);
 }
@@ -175,11 +176,11 @@ fn a_cursor_among_the_options_is_a_text_field() {
             "{name}"
         );
     }
-    let claude = capture("claude-ask2-100x30.ansi");
+    let claude = capture("claude-ask2-90x28.ansi");
     assert!(is_typing(
         &claude.replace("Type something else", "own\x1b[7m")
     ));
-    let gemini = capture("gemini-ask2-100x30.ansi");
+    let gemini = capture("gemini-ask2-84x28.ansi");
     assert!(is_typing(
         &gemini.replace("Skip tests for now", "\x1b[7m \x1b[0m")
     ));

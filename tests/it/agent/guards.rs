@@ -5,7 +5,7 @@ use std::fs;
 use super::{answer, logged, sandbox, start};
 use crate::support::Sandbox;
 
-const BOX: &str = include_str!("screens/claude-quote-100x30.ansi");
+const BOX: &str = include_str!("screens/claude-quote-90x28.ansi");
 
 #[test]
 fn a_dialog_gets_no_message_and_no_answer_but_its_own() {

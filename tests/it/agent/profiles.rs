@@ -87,7 +87,7 @@ fn a_check_scores_captures_against_their_labels() {
 
     sandbox.write(
         "cwd/a.ansi",
-        include_str!("screens/claude-quote-100x30.ansi"),
+        include_str!("screens/claude-quote-90x28.ansi"),
     );
     let label = json!({"screens": {"a.ansi": {"agent": "claude", "state": "working"}}});
     sandbox.write("cwd/labels.json", label.to_string());
