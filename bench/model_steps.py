@@ -154,6 +154,9 @@ def read(world: World, choice: int) -> None:
 def draft(world: World, choice: int) -> None:
     """A human's half-typed line does not get into the command."""
     if world.state == "idle":
+        # After a gap in the recording, nothing may prove that fish's line is a draft. Then `run` refuses.
+        if world.shell == "fish":
+            run(world, choice)
         await_idle(world)
         world.human("echo half")
         world.until("the draft", lambda: world.screen().endswith("echo half"))

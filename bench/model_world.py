@@ -88,6 +88,7 @@ class World:
             call.kill()
             raise Violation(f"no reply after {seconds} s: {call.args!r}") from None
         self.history.append(f"{call.args!r}".partition("'--json', ")[2][:160] + f"\n     {text.strip()[:420]}")
+        require(text.startswith("{"), f"no reply, and the exit status is {call.returncode}")
         reply: Reply = {"output": "", **json.loads(text)}
         return reply
 
