@@ -171,12 +171,13 @@ fn a_branch_selects_our_terminals_and_other_panes_in_its_worktree() {
 #[test]
 fn an_agent_that_ends_its_turn_has_completed() {
     let sandbox = Sandbox::with_shell("bash");
-    let (stream, gate) = (
-        Stream::open(&sandbox, &["--on", "completed"]),
-        sandbox.gate(),
+    let gate = sandbox.gate();
+    let turn = format!(
+        "pairmux agent state working; echo begun; {gate}; pairmux agent state idle; sleep 600"
     );
-    let turn = format!("pairmux agent state working; {gate}; pairmux agent state idle; sleep 600");
-    sandbox.pm(&["run", "t", &turn, "--timeout", "0"]);
+    sandbox.pm(&["run", "t", &turn, "--until", "^begun"]);
+    // An agent that is first seen idle has only just started, so the stream has to see it at work.
+    let stream = Stream::open(&sandbox, &["--on", "completed"]);
     gate.open();
     let found = &stream.next()["matches"][0];
     assert_eq!(
