@@ -75,6 +75,8 @@ impl Tool {
     pub const RUNS_COMMAND: u8 = 32;
     /// It types into its `terminal` or `pane`, and so keeps its order among other such calls.
     pub const TYPES: u8 = 64;
+    /// Its result includes a picture.
+    pub const DRAWS: u8 = 128;
 
     pub(super) const fn of<R: Request + JsonSchema + DeserializeOwned>(
         toolset: Toolset,

@@ -25,6 +25,13 @@ pub fn trimmed(schema: schemars::Schema) -> JsonObject {
         if let Some(Value::Array(choices)) = property.get_mut("enum") {
             choices.retain(|choice| !choice.is_null());
         }
+        // The variants that serde skips leave one with an empty `enum`, which Ajv rejects.
+        let variants = property
+            .get_mut("items")
+            .and_then(|items| items.get_mut("oneOf"));
+        if let Some(Value::Array(variants)) = variants {
+            variants.retain(|variant| variant["enum"] != json!([]));
+        }
     }
     schema
 }

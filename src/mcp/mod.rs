@@ -1,9 +1,11 @@
 //! The MCP server: the same requests as the command line, over JSON-RPC on standard input and
 //! output. Each call runs in this process, on a thread of its own, so a wait blocks no other call.
 
+mod client;
 mod input;
 mod order;
 mod progress;
+mod reading_order;
 mod server;
 mod stdio;
 mod tool;
@@ -18,6 +20,8 @@ use rmcp::service::ServerInitializeError;
 use self::server::ToolServer;
 use crate::commands::Toolset;
 use crate::core::Context;
+use crate::shell;
+use crate::sys;
 use crate::transcript::LiveTranscript;
 
 /// Serve MCP on standard input and output
@@ -43,6 +47,9 @@ pub struct Serve {
 impl Serve {
     /// Serves until the client closes our standard input.
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
+        if let Some(path) = shell::login_path() {
+            sys::set_search_path(&path);
+        }
         let create = |path: PathBuf| LiveTranscript::create(&path, context);
         let recording = self.record.map(create).transpose()?;
         let mut builder = tokio::runtime::Builder::new_current_thread();

@@ -10,8 +10,10 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use super::client::{self, ResultForm};
 use super::order::TypingQueue;
 use super::progress::ProgressReporter;
+use super::reading_order::InReadingOrder;
 use super::tool::OfferedTool;
 use super::toolset;
 use super::waits::Waits;
@@ -59,9 +61,10 @@ impl ToolServer {
     ) -> Result<CallToolResult, ErrorData> {
         let internal =
             |error: &dyn std::error::Error| ErrorData::internal_error(error.to_string(), None);
+        let form = tool.result_form(call);
         let permit = match tool.is(Tool::WAITS).then(|| self.waits.enter()).transpose() {
             Ok(permit) => permit,
-            Err(refusal) => return Ok(result(Ok(refusal.into()))),
+            Err(refusal) => return Ok(result(Ok(refusal.into()), form)),
         };
         // Whichever way this function ends, dropping the guard ends the call's waiting.
         let (cancel, _guard) = Cancel::new().map_err(|error| internal(&error))?;
@@ -86,7 +89,8 @@ impl ToolServer {
             }
             let run = move || {
                 let _permit = permit;
-                let result = result(tool.call(arguments, &context, &|bytes| printed.push(bytes)));
+                let outcome = tool.call(arguments, &context, &|bytes| printed.push(bytes));
+                let result = result(outcome, form);
                 drop(ticket);
                 if let Some((recording, arguments)) = recorded {
                     recording.add(&tool.name, tool.is(Tool::READ_ONLY), arguments, &result);
@@ -114,7 +118,7 @@ impl ServerHandler for ToolServer {
     async fn list_tools(
         &self,
         request: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        call: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         if request.is_some_and(|request| request.cursor.is_some()) {
             return Err(ErrorData::invalid_params(
@@ -122,7 +126,10 @@ impl ServerHandler for ToolServer {
                 None,
             ));
         }
-        let described = self.tools.iter().map(|tool| tool.describe());
+        let described = self
+            .tools
+            .iter()
+            .map(|tool| tool.describe(tool.result_form(&call)));
         Ok(ListToolsResult::with_all_items(described.collect()))
     }
 
@@ -135,23 +142,23 @@ impl ServerHandler for ToolServer {
             let why = toolset::why_absent(&request.name);
             return Err(ErrorData::invalid_params(why, None));
         };
-        let arguments = request.arguments.unwrap_or_default();
+        let arguments = client::tool_arguments(request.arguments.unwrap_or_default());
         Ok(self.call(tool.clone(), arguments, &call).await?.into())
     }
 }
 
 /// A reply as a tool's result. Bad arguments get no envelope, only an explanation.
-fn result(outcome: Result<ToolOutput, String>) -> CallToolResult {
+fn result(outcome: Result<ToolOutput, String>, form: ResultForm) -> CallToolResult {
     let written = outcome.and_then(|ToolOutput { reply, png }| {
         let value = reply.to_value().map_err(|error| error.to_string())?;
-        let text = value.to_string();
+        let text = serde_json::to_string(&InReadingOrder(&value)).map_err(|error| error.to_string())?;
         if text.len() > MAX_RESULT {
             return Err(format!("the reply has {} bytes, which is over 1 MiB; ask for less, with max_bytes or a narrower selection", text.len()));
         }
         let image = png.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
         let content = std::iter::once(ContentBlock::text(text)).chain(image);
         let mut result = CallToolResult::success(content.collect());
-        result.structured_content = Some(value);
+        result.structured_content = (form == ResultForm::Structured).then_some(value);
         result.is_error = Some(reply.error().is_some());
         Ok(result)
     });

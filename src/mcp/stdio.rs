@@ -9,11 +9,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ProtocolVersion, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ErrorCode, ProtocolVersion, ServerJsonRpcMessage, ServerResult,
+};
 use rmcp::transport::Transport;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
+
+use super::reading_order::InReadingOrder;
 
 const MAX_MESSAGE: usize = 8 << 20;
 /// Once the client has closed our input, calls that are nearly done get this long to answer.
@@ -93,7 +97,14 @@ impl Transport<RoleServer> for Stdio {
         if let Some(id) = answered {
             forget_request(&self.in_flight, &id);
         }
-        std::future::ready(write(&self.output, &message))
+        std::future::ready(match &message {
+            ServerJsonRpcMessage::Response(response)
+                if matches!(response.result, ServerResult::CallToolResult(_)) =>
+            {
+                write(&self.output, &InReadingOrder(&json!(message)))
+            }
+            _ => write(&self.output, &message),
+        })
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

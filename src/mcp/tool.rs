@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rmcp::RoleServer;
 use rmcp::model::{JsonObject, ToolAnnotations};
+use rmcp::service::RequestContext;
 use serde_json::Value;
 
+use super::client::ResultForm;
 use super::input;
 use crate::commands::registry::CommandSpec;
 use crate::commands::{Tool, ToolOutput};
@@ -40,7 +43,14 @@ impl OfferedTool {
         })
     }
 
-    pub fn describe(&self) -> rmcp::model::Tool {
+    pub fn result_form(&self, request: &RequestContext<RoleServer>) -> ResultForm {
+        match self.is(Tool::DRAWS) {
+            true => ResultForm::for_pictures(request),
+            false => ResultForm::Structured,
+        }
+    }
+
+    pub fn describe(&self, form: ResultForm) -> rmcp::model::Tool {
         let mut schema = self.input_schema().clone();
         let description = schema.remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default();
@@ -49,12 +59,15 @@ impl OfferedTool {
             .destructive(self.is(Tool::DESTRUCTIVE))
             .idempotent(self.is(Tool::IDEMPOTENT))
             .open_world(self.is(Tool::OPEN_WORLD));
+        let described = rmcp::model::Tool::new(self.name.clone(), description.to_owned(), schema)
+            .with_title(self.tool.title)
+            .with_annotations(annotations);
+        if form == ResultForm::ContentOnly {
+            return described;
+        }
         let output = compact_schema((self.reply_schema)());
         let output = output.as_object().cloned().unwrap_or_default();
-        rmcp::model::Tool::new(self.name.clone(), description.to_owned(), schema)
-            .with_title(self.tool.title)
-            .with_raw_output_schema(Arc::new(output))
-            .with_annotations(annotations)
+        described.with_raw_output_schema(Arc::new(output))
     }
 
     /// Runs the tool. A request that fails is still an output; `Err` explains malformed arguments.

@@ -10,6 +10,7 @@ mod dialect;
 pub mod drain;
 pub mod host;
 mod launch;
+mod login;
 mod mark;
 pub mod nested;
 mod progress;
@@ -19,6 +20,7 @@ mod tracker;
 
 pub use dialect::{Dialect, Resume};
 pub use launch::{Gate, Launch, is_inside_agent};
+pub use login::login_path;
 pub use mark::{end_mark, gap_mark, lost_mark};
 pub use progress::{Ending, Execution, MarkedShell, Notice, Phase, Progress};
 pub use receipt::Receipt;

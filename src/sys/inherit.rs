@@ -1,4 +1,4 @@
-//! What a child gets from its parent besides the environment: the umask, limits and descriptors.
+//! What a child gets from its parent: the umask, limits, descriptors and `PATH`.
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -103,6 +103,12 @@ pub fn spare_limits(command: &mut Command) {
     };
     // SAFETY: these system calls are safe between fork and exec, and nothing allocates or locks.
     unsafe { command.pre_exec(prepare) };
+}
+
+/// Replaces this process's `PATH`. It must be called before the process starts a second thread.
+pub fn set_search_path(path: &std::ffi::OsStr) {
+    // SAFETY: there is no other thread that could be reading the environment.
+    unsafe { std::env::set_var("PATH", path) };
 }
 
 /// Keeps the descriptors that this process inherited, such as a caller's lock, from its children.

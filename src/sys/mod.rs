@@ -26,7 +26,9 @@ pub use child::{output_by, wait_for_exit};
 pub use deadline::{Deadline, within};
 pub use dir_watch::{DirWatch, Touched};
 pub use file::{overwrite, private_dir, private_file, stage_file, write_atomically};
-pub use inherit::{ProcessLimits, raise_descriptor_limit, spare_limits, withhold_descriptors};
+pub use inherit::{
+    ProcessLimits, raise_descriptor_limit, set_search_path, spare_limits, withhold_descriptors,
+};
 pub use lock::Lock;
 pub use log::trace;
 pub use signals::{Signals, announce_pid, detach, ignore, spawn_in_foreground, suspend};

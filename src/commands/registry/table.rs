@@ -96,7 +96,7 @@ pub const TASKS: &[CommandSpec] = &[
 pub const PEOPLE: &[CommandSpec] = &[
     CommandSpec::without_reply::<attach::Attach>("attach", attach::Attach::run),
     CommandSpec::tool::<note::Note>("note", Terminal, "Leave a note", 0),
-    CommandSpec::tool::<screenshot::Screenshot>("screenshot", Mux, "Draw a pane or window", READS),
+    CommandSpec::tool::<screenshot::Screenshot>("screenshot", Mux, "Draw a pane or window", READS | Tool::DRAWS),
 ];
 
 #[rustfmt::skip]

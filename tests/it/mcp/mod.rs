@@ -1,6 +1,7 @@
 //! `mcp serve`, spoken to as a client does.
 
 mod calls;
+mod clients;
 mod order;
 mod toolsets;
 

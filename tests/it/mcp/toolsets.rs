@@ -99,6 +99,7 @@ fn schemas_are_valid_and_descriptions_short_and_free_of_the_command_line() {
             "{tool}"
         );
         assert_eq!(input["additionalProperties"], false);
+        assert!(!tool.to_string().contains(r#""enum":[]"#), "{tool}");
         let arguments = input["properties"].as_object().unwrap().values();
         for described in arguments.chain([&tool]) {
             let text = described["description"].as_str().unwrap();

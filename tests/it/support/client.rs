@@ -31,8 +31,13 @@ impl Client {
     }
 
     pub fn of(s: &Sandbox, server: &mut Command) -> Self {
+        Self::named("t", s, server)
+    }
+
+    /// A client that gives this name in its handshake.
+    pub fn named(name: &str, s: &Sandbox, server: &mut Command) -> Self {
         let mut client = Self::silent(s, server);
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": name, "version": "1"}});
         let greeting = client.request("initialize", hello);
         assert_eq!(greeting["result"]["protocolVersion"], "2025-06-18");
         client.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
@@ -46,7 +51,11 @@ impl Client {
     }
 
     pub fn read(&mut self) -> Value {
-        serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap()
+        serde_json::from_str(&self.read_line()).unwrap()
+    }
+
+    pub fn read_line(&mut self) -> String {
+        self.replies.next().unwrap().unwrap()
     }
 
     #[track_caller]
