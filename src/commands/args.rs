@@ -7,6 +7,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::core::Recording;
+use crate::journal::Command;
 use crate::model::{Error, Hint, Result, Span};
 use crate::text::Limits;
 
@@ -28,6 +30,18 @@ pub fn limits(head: Option<i64>, tail: Option<i64>, max_bytes: Option<usize>) ->
     }
 }
 
+/// `default`, unless `--head` or `--tail` is given. Then only the ends that they ask for are kept.
+pub fn chosen_ends(head: Option<usize>, tail: Option<usize>, default: Limits) -> Limits {
+    match (head, tail) {
+        (None, None) => default,
+        _ => Limits {
+            head,
+            tail: tail.unwrap_or(0),
+            ..default
+        },
+    }
+}
+
 /// The bytes of output that `--max-bytes` allows.
 pub fn budget(max_bytes: Option<usize>) -> usize {
     match max_bytes {
@@ -35,6 +49,12 @@ pub fn budget(max_bytes: Option<usize>) -> usize {
         Some(0) => usize::MAX,
         Some(bytes) => bytes,
     }
+}
+
+/// A usage error with the message of the first of these faults that the call has.
+pub fn refuse_first<const N: usize>(faults: [(bool, &str); N]) -> Result<()> {
+    let found = faults.into_iter().find(|(is_present, _)| *is_present);
+    found.map_or(Ok(()), |(_, message)| Err(Error::usage(message)))
 }
 
 /// Compiles a flag's pattern, if it was given. `example` is the command with that flag last.
@@ -50,8 +70,8 @@ pub fn pattern(source: Option<&str>, example: impl FnOnce() -> Hint) -> Result<O
         })
 }
 
-/// A command's number. On the command line a bad one is a refusal rather than a usage error, so it
-/// is checked late.
+/// A command's number, or `last`. On the command line a bad one is a refusal rather than a usage
+/// error, so it is checked late.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(from = "u64")]
 #[schemars(inline)]
@@ -60,6 +80,17 @@ pub struct CommandId(String);
 impl CommandId {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    pub fn is_last(&self) -> bool {
+        self.0 == "last"
+    }
+
+    pub fn find(&self, recording: &Recording) -> Result<Command> {
+        match &recording.index.latest {
+            Some(latest) if self.is_last() => Ok(latest.clone()),
+            _ => recording.command(&self.0),
+        }
     }
 }
 

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::agent::start_command;
 use crate::commands::{Request, args};
 use crate::core::{
-    AGENT_TIMEOUT, Blueprint, Context, Occupant, Output, Pane, Subject, Turn, UNFINISHED_LINES,
-    await_agent, open_terminal, starting_directory,
+    AGENT_TIMEOUT, Blueprint, Context, Occupant, Output, Pane, Service, Subject, Turn,
+    UNFINISHED_LINES, await_agent, open_terminal, starting_directory,
 };
 use crate::journal::Mode;
-use crate::model::{Error, Hint, Result, Size, Span, Text};
-use crate::reply::{Reply, Status, TurnReply};
+use crate::model::{Error, Hint, HttpUrl, Result, Size, Span, Text};
+use crate::reply::{Body, Plain, Reply, Status, TurnReply};
 use crate::status::agent::Agent;
 use crate::status::{Observation, PaneStatus};
 use crate::sys::Deadline;
@@ -51,15 +51,48 @@ pub struct New {
     /// Return when a line of output matches, or the program asks or ends
     #[arg(long, value_name = "REGEX")]
     pub until: Option<String>,
-    /// How long to wait for that line [default: 60s]
+    /// Return once this local port accepts; it must be free
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
+    #[schemars(range(min = 1))]
+    pub until_port: Option<u16>,
+    /// Return once this http:// URL answers 2xx or 3xx; its port must be free
+    #[arg(long, value_name = "URL")]
+    pub until_url: Option<HttpUrl>,
+    /// How long to wait for any of those [default: 60s]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
+    /// Exit with the program's code if it ends; 124 or 125 if the awaited line or server has not come
+    #[arg(long)]
+    #[serde(skip)]
+    pub check: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct NewReply {
+    #[serde(flatten)]
+    pub turn: TurnReply,
+    /// This call made the terminal.
+    pub created: bool,
+}
+
+impl Body for NewReply {
+    fn plain(&self) -> Plain<'_> {
+        self.turn.plain()
+    }
+
+    fn checked_exit_status(&self, status: Status) -> u8 {
+        match status {
+            // With nothing awaited, a program that has got going is a success.
+            Status::Running | Status::AwaitingInput if !self.turn.is_unmatched => 0,
+            _ => self.turn.checked_exit_status(status),
+        }
+    }
 }
 
 impl Request for New {
-    type Body = TurnReply;
+    type Body = NewReply;
 
-    fn execute(self, context: &Context) -> Result<Reply<TurnReply>> {
+    fn execute(self, context: &Context) -> Result<Reply<NewReply>> {
         let located = self.name.as_deref().filter(|name| !name.is_empty());
         let (layer, name) = located
             .map(|name| context.locate_new(name))
@@ -93,17 +126,22 @@ impl Request for New {
                 .as_ref()
                 .map_or_else(|| default.deadline(), |given| given.at)
         };
+        let services = Service::named(self.until_port, self.until_url.as_ref());
+        services.iter().try_for_each(Service::require_free)?;
         let (mut pane, observed) = open_terminal(layer, blueprint)?;
         pane.warnings.extend(advice);
-        let reply = if until.is_some() {
+        let reply = if until.is_some() || !services.is_empty() {
             let deadline = deadline(args::TURN_TIMEOUT);
             let turn = Turn {
                 until,
+                services,
                 ..Turn::new(0, Subject::Next, args::limits(None, None, None), deadline)
             };
             let (outcome, output) = turn.take(&mut pane)?;
             let output = output.with_get_full(pane.require_recording()?.whole_log());
-            Reply::outcome(&mut pane, outcome)?.with_output(output)
+            let mut reply = Reply::outcome(&mut pane, outcome)?.with_output(output);
+            reply.body.is_unmatched = true;
+            reply
         } else if self.agent.is_some() {
             let observed = await_agent(&mut pane, deadline(Span(AGENT_TIMEOUT)))?;
             match observed.known_agent() {
@@ -113,7 +151,11 @@ impl Request for New {
         } else {
             started(&pane, observed)?
         };
-        Ok(reply.with_warnings(pane))
+        let body = |turn| NewReply {
+            turn,
+            created: true,
+        };
+        Ok(reply.map(body).with_warnings(pane))
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use super::handoff::Handoff;
+use super::service::{Service, ServiceWatch};
 use crate::core::{
     Check, CommandSpan, Found, KILL_NOTE, Keyboard, Pane, Recording, Search, Subject, never,
 };
@@ -27,6 +28,8 @@ pub enum Condition {
     Matches(Box<Search>),
     /// A line that is new on a foreign pane's screen matches.
     Shows(Regex),
+    /// A server is ready.
+    Serves(ServiceWatch),
     /// A note is left after the index had this many bytes.
     Note(u64),
     /// The command ends. With `only_if_failed`, a success does not count.
@@ -53,7 +56,7 @@ pub enum Condition {
 /// How long a pane must have been silent for each verdict to end a wait. `None` is never.
 #[derive(Clone, Copy)]
 pub struct Settling {
-    pub idle: Duration,
+    pub idle: Option<Duration>,
     /// For a program that reads single keys. It may only be between two redraws.
     pub raw_prompt: Option<Duration>,
     pub other_prompt: Option<Duration>,
@@ -64,6 +67,7 @@ pub struct Settling {
 /// Why a wait ended.
 pub enum Outcome {
     Matched(Found),
+    Ready,
     Noted(String),
     Ended(CommandSpan),
     Answered(Observation),
@@ -80,6 +84,10 @@ impl Condition {
             Some(recording) => Self::Matches(Search::new(recording, pattern, from, echo)?.into()),
             None => Self::Shows(pattern),
         })
+    }
+
+    pub fn service(service: Service) -> Self {
+        Self::Serves(ServiceWatch::new(service))
     }
 
     pub fn end_of(subject: Subject, only_if_failed: bool) -> Self {
@@ -136,6 +144,10 @@ impl Condition {
                     })
                 })
             }
+            Self::Serves(watch) if pane.is_alive() => match watch.check()? {
+                Check::Holds(()) => Some(Outcome::Ready),
+                Check::Again(at) => return Ok(Check::Again(at)),
+            },
             Self::Note(from) => new_note(pane, from)?.map(Outcome::Noted),
             Self::Ends {
                 subject,
@@ -209,7 +221,7 @@ impl Condition {
                 }
                 Some(Outcome::Settled(observed))
             }
-            Self::Answered(_) | Self::Settles(_) => None,
+            Self::Serves(_) | Self::Answered(_) | Self::Settles(_) => None,
         };
         Ok(outcome.map_or_else(Check::on_change, Check::Holds))
     }
@@ -221,7 +233,7 @@ impl Settling {
             Some(prompt) if self.awaits_output && prompt.is_only_listening() => None,
             Some(prompt) if prompt.kind == PromptKind::Raw => self.raw_prompt,
             Some(_) => self.other_prompt,
-            None => (observed.status == PaneStatus::Idle).then_some(self.idle),
+            None => self.idle.filter(|_| observed.status == PaneStatus::Idle),
         }
     }
 }
@@ -247,6 +259,17 @@ pub fn first_outcome(
     } else {
         Check::Holds(Outcome::Died)
     })
+}
+
+/// Has the reply say what was wrong with each awaited server when the wait gave up on it.
+pub fn warn_of_unready(conditions: &[Condition], pane: &mut Pane) {
+    for condition in conditions {
+        if let Condition::Serves(watch) = condition
+            && let Some(why) = watch.why_not_ready()
+        {
+            pane.warn(why);
+        }
+    }
 }
 
 /// All the conditions of one check share one observation.

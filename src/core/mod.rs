@@ -18,6 +18,8 @@ mod recording;
 mod resolve;
 mod row;
 mod server;
+mod service;
+mod stream;
 mod tap;
 mod terminal;
 pub mod topology;
@@ -25,7 +27,7 @@ mod turn;
 
 pub use adopt::adopt;
 pub use caller::Caller;
-pub use condition::{Condition, Outcome, Settling, first_outcome};
+pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready};
 pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};
 pub use follow::{Check, Followed, follow, never, pause};
 pub use keyboard::{Input, Keyboard, Placement, Step};
@@ -38,6 +40,8 @@ pub use recording::{CommandSpan, Found, NO_CODE, Output, Recording, Search, Subj
 pub use resolve::{Lookup, Target, objects_called, resolve};
 pub use row::{AgentSummary, Row, abridged_command};
 pub use server::Server;
+pub use service::Service;
+pub use stream::{Batches, PrintBatch, Stream};
 pub use tap::run_in_foreign_pane;
 pub use terminal::Terminal;
 pub use turn::{Turn, UNFINISHED_LINES};

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use crate::core::{
-    Check, Condition, Outcome, Output, Pane, Settling, Subject, first_outcome, follow,
+    Check, Condition, Outcome, Output, Pane, PrintBatch, Service, Settling, Stream, Subject,
+    first_outcome, follow, warn_of_unready,
 };
 use crate::model::{Result, Size};
 use crate::status::SETTLE;
@@ -24,6 +25,10 @@ pub struct Turn {
     pub echo: Echo,
     pub subject: Subject,
     pub until: Option<Regex>,
+    /// The servers whose readiness ends the turn.
+    pub services: Vec<Service>,
+    /// Where a terminal's output also goes, as it arrives.
+    pub stream: Option<PrintBatch>,
     pub limits: Limits,
     /// The limits for a turn that stops with its command unfinished, if they are tighter.
     pub unfinished_limits: Limits,
@@ -39,6 +44,8 @@ impl Turn {
             echo: Echo::default(),
             subject,
             until: None,
+            services: Vec::new(),
+            stream: None,
             limits,
             unfinished_limits: Limits::tail(UNFINISHED_LINES, limits.bytes),
             deadline,
@@ -60,25 +67,30 @@ impl Turn {
         // An idle shell may have input on its way to it, and so may a foreign pane's question.
         let prompt_silence = Some(pane.recording().map_or(SETTLE, |_| Duration::ZERO));
         let settling = Settling {
-            idle: SETTLE,
+            idle: Some(SETTLE),
             raw_prompt: prompt_silence,
             other_prompt: prompt_silence,
-            awaits_output: pattern.is_some(),
+            awaits_output: pattern.is_some() || !self.services.is_empty(),
         };
         let mut conditions = Vec::from_iter(
             pattern
                 .into_iter()
                 .chain(end.into_iter().flatten())
+                .chain(self.services.drain(..).map(Condition::service))
                 .chain([Condition::Settles(settling)]),
         );
-        match pane.recording() {
+        let (outcome, output) = match pane.recording() {
             Some(_) => self.in_terminal(pane, &mut conditions),
             None => self.in_foreign_pane(pane, &mut conditions),
+        }?;
+        if !matches!(outcome, Outcome::Ready | Outcome::Matched(_)) {
+            warn_of_unready(&conditions, pane);
         }
+        Ok((outcome, output))
     }
 
     fn in_terminal(
-        self,
+        mut self,
         pane: &mut Pane,
         conditions: &mut [Condition],
     ) -> Result<(Outcome, Output)> {
@@ -88,6 +100,10 @@ impl Turn {
             tail: self.limits.tail.max(self.unfinished_limits.tail).max(rows),
             ..self.limits
         };
+        let mut stream = self.stream.take().map(|print| {
+            let renderer = recording.renderer(self.from, self.size, String::new());
+            Stream::new(renderer, self.from, print)
+        });
         let sink = || WithoutEcho::new(self.echo.clone(), Excerpt::new(widest));
         // Output is rendered as it comes, so that little of a flood is left to do at its end.
         let (mut renderer, mut rendered) =
@@ -118,15 +134,23 @@ impl Turn {
             pane.require_recording()?
                 .feed(&mut renderer, rendered..end.max(rendered))?;
             rendered = end.max(rendered);
-            Ok(check)
+            Ok(match (check, &mut stream) {
+                (Check::Again(at), Some(stream)) => {
+                    Check::Again(at.min(stream.advance(pane, end)?))
+                }
+                (check, _) => check,
+            })
         })?;
+        if let Some(stream) = &mut stream {
+            stream.finish(pane, rendered)?;
+        }
         let outcome = outcome.map_or_else(|| pane.observe().map(Outcome::TimedOut), Ok)?;
         let limits = match outcome {
             // The bottom of an editor's screen says little without its top.
             Outcome::Settled(_) | Outcome::TimedOut(_) if pane.is_full_screen() => {
                 Limits::tail(rows, self.limits.bytes)
             }
-            Outcome::Settled(_) | Outcome::TimedOut(_) => self.unfinished_limits,
+            Outcome::Ready | Outcome::Settled(_) | Outcome::TimedOut(_) => self.unfinished_limits,
             _ => self.limits,
         };
         let narrow = |sink: WithoutEcho<Excerpt>| sink.out.narrowed(limits);

@@ -12,6 +12,7 @@ mod pattern;
 mod quote;
 mod size;
 mod text;
+mod url;
 
 pub use address::{Address, Leaf, MAX_DEPTH, ObjectKind, PaneId, TmuxObject};
 pub use duration::{Age, Span};
@@ -24,6 +25,7 @@ pub use pattern::compile_pattern;
 pub use quote::{quote, quote_bytes};
 pub use size::{Size, human_bytes};
 pub use text::Text;
+pub use url::HttpUrl;
 
 use sha2::{Digest, Sha256};
 

@@ -43,6 +43,7 @@ pub enum Status {
     Done,
     Timeout,
     PatternFound,
+    Ready,
     Note,
     HumanDone,
     Sent,

@@ -74,7 +74,7 @@ pub struct TurnReply {
     pub text: OutputText,
     #[serde(flatten)]
     pub state: PaneState,
-    /// The caller awaited a line that has not come.
+    /// The caller awaited a line or a server that has not come.
     #[serde(skip)]
     pub is_unmatched: bool,
 }
@@ -219,6 +219,11 @@ impl Reply<TurnReply> {
                 let mut reply = Self::about(pane, Status::PatternFound);
                 reply.body.state.cmd_id = running_id(pane)?;
                 reply.with_next([pane.hint("peek")])
+            }
+            Outcome::Ready => {
+                let mut reply = Self::about(pane, Status::Ready);
+                reply.body.state.cmd_id = running_id(pane)?;
+                reply
             }
             Outcome::Noted(note) => {
                 let mut reply = Self::about(pane, Status::Note);

@@ -37,6 +37,11 @@ impl Plain<'_> {
         }
     }
 
+    /// This text as one section of another reply's summary.
+    pub fn section(&self, status: Status) -> String {
+        self.write(status, None, &[], Palette::Plain)
+    }
+
     pub(super) fn write(
         &self,
         status: Status,

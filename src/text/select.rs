@@ -57,6 +57,9 @@ pub struct Grep<S> {
     /// How many lines of context still have to follow the last match.
     after: usize,
     last_shown: Option<u64>,
+    max_matches: u64,
+    /// How many lines have matched, whether or not they were passed on.
+    pub matches: u64,
     pub out: S,
 }
 
@@ -70,7 +73,17 @@ impl<S: Sink> Grep<S> {
             before: VecDeque::new(),
             after: 0,
             last_shown: None,
+            max_matches: u64::MAX,
+            matches: 0,
             out,
+        }
+    }
+
+    /// Passes on only the first so many matches, and counts the rest.
+    pub fn at_most(self, max_matches: u64) -> Self {
+        Self {
+            max_matches,
+            ..self
         }
     }
 
@@ -87,7 +100,12 @@ impl<S: Sink> Grep<S> {
 
     fn search(&mut self) {
         let mut line = std::mem::take(&mut self.line);
-        if self.pattern.is_match(&line) {
+        let is_match = self.pattern.is_match(&line);
+        self.matches += u64::from(is_match);
+        if self.matches > self.max_matches {
+            // Shown as context, a match would pass for a line that does not match.
+            self.after = 0;
+        } else if is_match {
             while let Some(earlier) = self.before.pop_front() {
                 let number = self.number.saturating_sub(self.before.len() as u64 + 1);
                 self.show(number, '-', &earlier);

@@ -65,7 +65,7 @@ impl Request for MuxRun {
             max_bytes: self.max_bytes,
             ..Run::default()
         };
-        let mut reply = run.run_in(context, Placement::Foreground, |_| Ok(pane))?;
+        let mut reply = run.run_in(context, Placement::Foreground, None, |_| Ok(pane))?;
         reply.body.turn.name.keep_only_terminal();
         Ok(with_id(reply, id))
     }

@@ -89,7 +89,13 @@ pub fn new_terminal(selected: Option<&Item>) -> Modal {
             agent,
             ..New::default()
         };
-        let path = new.execute(root)?.body.name.terminal.unwrap_or_default();
+        let path = new
+            .execute(root)?
+            .body
+            .turn
+            .name
+            .terminal
+            .unwrap_or_default();
         Ok(created(format!("opened {path}"), &path, root))
     })
 }

@@ -11,7 +11,7 @@ fn at_prompt(sandbox: &Sandbox) {
 #[test]
 fn new_and_run() {
     let s = Sandbox::new();
-    assert_snapshot!(s.pm(&["new", "--name", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"created","terminal":"t","mode":"hooks","cursor":"CURSOR","next":["pairmux run t \"echo hello\""]}"#);
+    assert_snapshot!(s.pm(&["new", "--name", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"created","terminal":"t","mode":"hooks","cursor":"CURSOR","created":true,"next":["pairmux run t \"echo hello\""]}"#);
     assert_snapshot!(s.run("echo '<hi>'; false"), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":1,"duration_ms":0,"output":"\u003chi\u003e","cmd_id":1,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":0,"duration_ms":0,"output":"1\n…\n8\n9","truncated":{"omitted_lines":6,"get_full":"pairmux log t --cmd 2"},"cmd_id":2,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.text(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @"
@@ -22,7 +22,7 @@ fn new_and_run() {
     9
     … 6 more line(s); full: pairmux log t --cmd 3
     ");
-    assert_snapshot!(s.pm(&["run", "t", &s.gate().to_string(), "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"running","terminal":"t","mode":"hooks","cmd_id":4,"cursor":"CURSOR","next":["pairmux peek t","pairmux log t --cmd 4","pairmux wait t --done"]}"#);
+    assert_snapshot!(s.pm(&["run", "t", &s.gate().to_string(), "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"running","terminal":"t","mode":"hooks","cmd_id":4,"cursor":"CURSOR","next":["pairmux peek t","pairmux log t --cmd 4","pairmux wait t --done --prompt"]}"#);
     assert_snapshot!(s.run("true"), @r#"{"schema":"pairmux.v1","ok":false,"status":"error","next":["pairmux peek t"],"error":{"code":"E_BUSY","message":"t is busy: command 4 is still running: cat ROOT/gate0","hint":"pairmux peek t"}}"#);
 }
 
@@ -54,7 +54,7 @@ fn reading() {
     "#);
     assert_snapshot!(s.pm(&["wait", "t", "--note"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"note","terminal":"t","mode":"hooks","output":"mind the gap","cursor":"CURSOR","next":["pairmux peek t"]}"#);
     assert_snapshot!(s.pm(&["log", "t", "--cmd", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","exit_code":0,"output":"one\ntwo","cmd_id":1,"cursor":"CURSOR"}"#);
-    assert_snapshot!(s.pm(&["log", "t", "--grep", "^t", "--context", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"2-one\n3:two\n4-$ ","cursor":"CURSOR"}"#);
+    assert_snapshot!(s.pm(&["log", "t", "--grep", "^t", "--context", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"2-one\n3:two\n4-$ ","cursor":"CURSOR","match_count":1}"#);
     assert_snapshot!(s.pm(&["log", "t", "--range", "2:3"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"one\ntwo","cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["ls"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminals":[{"name":"t","status":"idle","mode":"hooks","notes":1,"last_activity":"TIME"}]}"#);
     assert_snapshot!(s.text(&["ls"]), @"
@@ -135,7 +135,7 @@ fn bad_input() {
 
     $ run t true --timeout 5 -> 2
     error  E_BAD_ARGS
-    usage: pairmux run <NAME> [COMMAND] [--timeout <DURATION>] [--head <LINES>] [--tail <LINES>] [--max-bytes <BYTES>] [--until <REGEX>] [--create] [--nested] [--check]
+    usage: pairmux run <NAME> [COMMAND] [--timeout <DURATION>] [--head <LINES>] [--tail <LINES>] [--max-bytes <BYTES>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--detach] [--stream] [--create] [--cwd <DIR>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--nested] [--check]
     next:
       invalid value '5' for '--timeout <DURATION>': a duration is a number with a unit, such as 500ms, 30s or 1h30m
 
@@ -186,7 +186,7 @@ fn bad_input() {
 
     $ new --size 80 -> 2
     error  E_BAD_ARGS
-    usage: pairmux new [--name <NAME>] [--cwd <DIR>] [--cmd <COMMAND>] [--agent <KIND>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--until <REGEX>] [--timeout <DURATION>]
+    usage: pairmux new [--name <NAME>] [--cwd <DIR>] [--cmd <COMMAND>] [--agent <KIND>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--timeout <DURATION>] [--check]
     next:
       invalid value '80' for '--size <COLSxROWS>': a size is COLSxROWS, such as 120x40, each from 2 to 1000
 
