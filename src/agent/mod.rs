@@ -15,7 +15,7 @@ mod settings;
 
 pub use advice::advice_on_screen;
 pub use failure::{AgentFailure, Delivery, Refused};
-pub use hooks::{Hooks, start_command};
+pub use hooks::{Hooks, agent_directory, start_command};
 pub use install::{SettingsEdit, edit_settings};
 pub use pane::AgentPane;
 pub use protocol::{Message, Pick, ScreenReading, TurnOutcome};

@@ -13,6 +13,7 @@ use crate::events::notify::Notifier;
 use crate::journal::Mode;
 use crate::model::{Error, Hint, Hints, Result, Socket, Span, Text, compile_pattern, human_bytes};
 use crate::reply::{LARGE_JOURNAL, Reply, Status, TextReply};
+use crate::shell::unhooked::takes_commands;
 use crate::status::agent::ProfileSource;
 use crate::sys::{find_program, private_dir};
 use crate::text::one_line;
@@ -30,19 +31,14 @@ impl Request for Doctor {
     type Body = TextReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TextReply>> {
-        let tmux = tmux(context);
-        let probe = match &tmux {
-            Ok(_) => live_probe(),
-            Err(_) => Err(Error::bad_args("not tried without a working tmux")),
+        let mut checks = match context.require_access() {
+            // The other checks would fail for the same reason, with advice that cannot help.
+            Err(forbidden) => vec![("sandbox", Err(forbidden))],
+            Ok(()) => terminal_checks(context),
         };
         let notifier = Notifier::choose(&Settings::load());
         let notifier = format!("--notify uses {}", notifier.name());
-        let mut checks = vec![
-            ("tmux", tmux),
-            ("state dir", state(context)),
-            ("live probe", probe),
-            ("notifier", Ok((notifier, None))),
-        ];
+        checks.push(("notifier", Ok((notifier, None))));
         checks.extend(settings().map(|finding| ("settings", finding)));
         checks.extend(agent_profiles().map(|finding| ("agent profile", finding)));
         checks.extend(secret_pattern().map(|finding| ("secret prompts", finding)));
@@ -60,6 +56,27 @@ impl Request for Doctor {
         let status = failure.map_or(Status::Ok, |_| Status::Issues);
         Ok(Reply::text(status, report).with_next(failure.and_then(|error| error.hint.clone())))
     }
+}
+
+fn terminal_checks(context: &Context) -> Vec<(&'static str, Finding)> {
+    let tmux = tmux(context);
+    let probe = match &tmux {
+        Ok(_) => live_probe(),
+        Err(_) => Err(Error::bad_args("not tried without a working tmux")),
+    };
+    let mut checks = vec![
+        ("tmux", tmux),
+        ("state dir", state(context)),
+        ("live probe", probe),
+    ];
+    if matches!(context.short_lived_server(), Ok(Some(_))) {
+        let fault = "a tmux server that is started inside this sandbox dies when your command ends";
+        checks.push((
+            "sandbox",
+            Err(Error::bad_args(fault).with_hint(Error::SANDBOX_CHOICES)),
+        ));
+    }
+    checks
 }
 
 fn tmux(context: &Context) -> Finding {
@@ -124,8 +141,13 @@ fn live_probe() -> Finding {
         .context("cannot create a temporary directory")?;
     let tmux = Tmux::under(scratch.path(), Socket::default());
     let context = Context::at(Endpoint::new(tmux, scratch.path().into()), Hints::default());
-    let own = std::env::var("PAIRMUX_SHELL").or_else(|_| std::env::var("SHELL"));
-    let candidates = [own.as_deref().ok(), Some("/bin/bash"), Some("/bin/dash")];
+    let own = std::env::var("PAIRMUX_SHELL").ok();
+    let own = own.or_else(|| {
+        std::env::var("SHELL")
+            .ok()
+            .filter(|it| takes_commands(it.as_ref()))
+    });
+    let candidates = [own.as_deref(), Some("/bin/bash"), Some("/bin/dash")];
     let mut outcomes: Vec<(String, Result<Mode>)> = Vec::new();
     for path in candidates.into_iter().flatten().filter_map(find_program) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

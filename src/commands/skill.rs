@@ -11,8 +11,10 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use super::{Context, Request};
+use crate::agent::agent_directory;
 use crate::model::{Error, Result, hex};
 use crate::reply::{Reply, Status, TextReply};
+use crate::status::agent::Agent;
 use crate::sys;
 
 macro_rules! embedded {
@@ -31,10 +33,11 @@ const FILES: &[(&str, &str)] = embedded![
     "references/troubleshooting.md",
 ];
 
-/// Each agent's directory: under HOME if it starts with `~/`, else under the project.
+const SHARED: &str = "~/.agents";
+/// Each agent's usual directory: under HOME if it starts with `~/`, else under the project.
 const TARGETS: [(&str, &str); 14] = [
     ("claude-code", "~/.claude"),
-    ("codex", "~/.agents"),
+    ("codex", SHARED),
     ("gemini", "~/.gemini"),
     ("cursor", ".cursor"),
     ("opencode", "~/.config/opencode"),
@@ -46,7 +49,7 @@ const TARGETS: [(&str, &str); 14] = [
     ("roo-code", "~/.roo"),
     ("kilo-code", "~/.kilo"),
     ("droid", "~/.factory"),
-    ("agents", "~/.agents"),
+    ("agents", SHARED),
 ];
 
 pub fn targets<'a>() -> impl Iterator<Item = &'a str> {
@@ -86,8 +89,13 @@ impl Request for InstallSkill {
         ];
         let mut bases = Vec::new();
         for (name, directory) in targets {
-            let base = resolve(directory)?;
-            if all && !base.is_dir() {
+            let own = own_directory(name);
+            let base = match &own {
+                // Codex reads skills from the directory that agents share, and never creates it.
+                Some(own) if *directory != SHARED => own.clone(),
+                _ => resolve(directory)?,
+            };
+            if all && !base.is_dir() && !own.is_some_and(|own| own.is_dir()) {
                 lines.push(format!("skipped {name}: there is no {}", base.display()));
             } else if bases.contains(&base) {
                 lines.push(format!(
@@ -119,6 +127,12 @@ impl Request for InstallSkill {
             context.hints.command(everywhere),
         ]))
     }
+}
+
+/// Where an agent that has a profile keeps its files, which a variable of its own can move.
+fn own_directory(target: &str) -> Option<PathBuf> {
+    let agent: Agent = target.trim_end_matches("-code").parse().ok()?;
+    agent_directory(agent, agent.profile().hooks.as_ref()?).ok()
 }
 
 fn resolve(directory: &str) -> anyhow::Result<PathBuf> {

@@ -39,6 +39,7 @@ pub struct Killed {
 
 /// Ends terminals of one layer, with their foreground jobs and the layers below them.
 pub fn kill_terminals(layer: &Context, terminals: &[Terminal]) -> Result<Killed> {
+    layer.require_access()?;
     let mut killed = Killed::default();
     killed.names = killed.end(layer, terminals, 0)?;
     Ok(killed)

@@ -17,6 +17,7 @@ mod pane;
 mod recording;
 mod resolve;
 mod row;
+mod sandbox;
 mod server;
 mod service;
 mod stream;

@@ -58,7 +58,7 @@ impl Server {
     pub fn apply(&self, script: Script) -> Result<String> {
         let tmux = &self.context.endpoint.tmux;
         let outcome = match self.snapshot.generation.as_str() {
-            "" => tmux.run(&script).map(Some),
+            "" => tmux.run_starting(script).map(Some),
             generation => tmux.run_in(generation, script),
         };
         let listing = self.list_hint();

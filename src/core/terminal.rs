@@ -171,6 +171,7 @@ impl Terminal {
 
     /// Leaves a note for whoever drives the terminal.
     pub fn leave_note(&self, text: &str) -> Result<()> {
+        self.context.require_access()?;
         if self.meta.mode == Mode::Unknown {
             private_dir(self.journal.dir())?;
         }
@@ -188,6 +189,7 @@ impl Terminal {
 
     /// A link to the recorder, if one is listening.
     pub(super) fn connect(&self) -> Result<Option<Link>> {
+        self.context.require_access()?;
         let Some(token) = &self.meta.token else {
             return Ok(None);
         };

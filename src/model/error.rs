@@ -42,6 +42,12 @@ pub struct Error {
 }
 
 impl Error {
+    /// What a user can do about a coding agent's sandbox.
+    pub const SANDBOX_CHOICES: &str = "no flag or variable helps, so tell the user. They can add \
+        pairmux as an MCP server, or exempt it from the sandbox: in Codex with a prefix_rule in \
+        ~/.codex/rules, in Claude Code with sandbox.excludedCommands. Either runs the terminals' \
+        commands outside the sandbox, so do not make that change for them";
+
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self {
             kind,
@@ -56,6 +62,14 @@ impl Error {
 
     pub fn usage(fault: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Usage, fault)
+    }
+
+    /// The refusal of a call for which a sandbox forbids `action`.
+    pub fn sandboxed(action: &str) -> Self {
+        let message = format!(
+            "a sandbox forbids {action}, so nothing was changed; any terminals run on as before"
+        );
+        Self::new(ErrorKind::Unreachable, message).with_hint(Self::SANDBOX_CHOICES)
     }
 
     pub fn cancelled() -> Self {

@@ -94,7 +94,13 @@ fn start(launch: Launch) -> io::Result<Child> {
         .filter_map(|name| Some((name, std::env::var_os(name)?)));
     let mut command = Command::new(program);
     command.args(arguments).current_dir(&launch.cwd);
-    command.env_clear().envs(own).envs(launch.env);
+    command.env_clear().envs(own);
+    command.envs(
+        crate::tmux::terminal_variables(&launch.token)
+            .into_iter()
+            .flatten(),
+    );
+    command.envs(launch.env);
     sys::spawn_in_foreground(&mut command)
 }
 

@@ -4,7 +4,7 @@
 //! or a file. The pane's host waits on that FIFO, which also keeps the program from printing
 //! before its recorder is attached.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -17,53 +17,12 @@ use nix::sys::stat::Mode;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 
-use super::{Dialect, Progress, Receipt, Resume};
+use super::{Dialect, Progress, Receipt, Resume, environment};
 use crate::journal::Journal;
 use crate::sys::{self, ProcessLimits};
 
-/// Variables that describe the caller's own terminal or shell.
-const CALLERS_OWN: [&str; 14] = [
-    "TMUX",
-    "TMUX_PANE",
-    "TERM",
-    "TERM_PROGRAM",
-    "TERM_PROGRAM_VERSION",
-    "TERM_SESSION_ID",
-    "TERMCAP",
-    "STY",
-    "COLUMNS",
-    "LINES",
-    "PWD",
-    "OLDPWD",
-    "SHLVL",
-    "_",
-];
-/// Variables by which a coding agent finds that it is inside another, and refuses to start.
-const AGENT_MARKERS: [&str; 14] = [
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_PID",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_THREAD_ID",
-    "CODEX_CI",
-    "GEMINI_CLI",
-    "GEMINI_SANDBOX",
-    "OPENCODE",
-    "CURSOR_AGENT",
-];
-
 /// The file beside the gate in which the host names the limits that it could not raise.
 pub(super) const LOWERED_LIMITS: &str = "lowered-limits";
-
-/// Whether a coding agent has started this process.
-pub fn is_inside_agent() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    AGENT_MARKERS.iter().any(is_set)
-}
 
 /// A program with its surroundings.
 #[derive(Debug, Default, PartialEq)]
@@ -79,12 +38,9 @@ pub struct Launch {
 impl Launch {
     /// A launch with the caller's environment, and no program yet.
     pub fn inheriting(token: &str, cwd: PathBuf) -> Self {
-        let is_dropped =
-            |name: &OsStr| CALLERS_OWN.iter().chain(&AGENT_MARKERS).any(|n| name == *n);
-        let inherited = std::env::vars_os().filter(|(name, _)| !is_dropped(name));
         Self {
             token: token.into(),
-            env: inherited
+            env: environment::inherited()
                 .chain([("PWD".into(), cwd.clone().into())])
                 .collect(),
             cwd,

@@ -8,6 +8,7 @@
 pub mod delivery;
 mod dialect;
 pub mod drain;
+mod environment;
 pub mod host;
 mod launch;
 mod login;
@@ -17,9 +18,11 @@ mod progress;
 mod receipt;
 mod suffix;
 mod tracker;
+pub mod unhooked;
 
 pub use dialect::{Dialect, Resume};
-pub use launch::{Gate, Launch, is_inside_agent};
+pub use environment::is_inside_agent;
+pub use launch::{Gate, Launch};
 pub use login::login_path;
 pub use mark::{end_mark, gap_mark, lost_mark};
 pub use progress::{Ending, Execution, MarkedShell, Notice, Phase, Progress};

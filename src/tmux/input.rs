@@ -3,6 +3,10 @@
 use super::{Result, Script, Tmux};
 use crate::model::{CursorKeys, PaneId};
 
+/// Whether the server is older than 3.7. From that version on, `paste-buffer` spells out control
+/// characters unless it is given `-S`, which earlier versions refuse.
+const PASTES_RAW: &str = "#{m/r:(^|-)3[.][2-6]([^0-9]|$),#{version}}";
+
 impl Tmux {
     /// Writes `bytes` to the pane's program as they are, even while the pane is in copy mode.
     ///
@@ -12,12 +16,22 @@ impl Tmux {
             return Ok(());
         }
         let buffer = format!("pairmux-{}-{pane}", std::process::id());
-        let paste = format!("paste-buffer -d -r -b '{buffer}' -t '{pane}'");
-        let discard = format!("delete-buffer -b '{buffer}'");
+        let paste = |flags| format!("paste-buffer {flags} -b '{buffer}' -t '{pane}'");
         // Pasting into a dead pane crashes tmux before 3.4.
-        let script = Script::of(["load-buffer", "-b", &buffer, "-"])
-            .then(["if-shell", "-F", "-t", pane.as_str(), "#{pane_dead}"])
-            .args([discard, paste]);
+        let route = format!("#{{?pane_dead,dead,{PASTES_RAW}}}");
+        let mut script = Script::of(["load-buffer", "-b", &buffer, "-"]);
+        for (pastes_raw, flags) in [("1", "-r"), ("0", "-r -S")] {
+            let applies = format!("#{{==:{route},{pastes_raw}}}");
+            script = script.then([
+                "if-shell",
+                "-F",
+                "-t",
+                pane.as_str(),
+                &applies,
+                &paste(flags),
+            ]);
+        }
+        let script = script.then(["delete-buffer", "-b", &buffer]);
         let pasted = self.run_with_input(&script, Some(bytes));
         if pasted.is_err() {
             // It may be a secret. If this fails too, the server and its buffers are gone.

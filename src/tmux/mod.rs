@@ -4,6 +4,7 @@
 //! itself would interpret.
 
 mod input;
+mod inside;
 pub mod layout;
 mod naming;
 mod pane;
@@ -11,16 +12,18 @@ mod picture;
 mod reach;
 mod script;
 mod snapshot;
+mod start;
 mod view;
 mod visit;
 mod window;
 
+pub use inside::{REAL_ADDRESS, callers_pane, terminal_variables};
 pub use pane::{NAME_OPTION, TerminalPane};
-pub use reach::Witness;
+pub use reach::{Witness, are_sockets_forbidden};
 pub use script::Script;
 pub use snapshot::{Capture, PaneInfo, ServerSnapshot};
 pub use view::is_view;
-pub use visit::{Visit, callers_pane};
+pub use visit::Visit;
 pub use window::Window;
 
 use std::io;
@@ -61,6 +64,8 @@ pub enum Error {
     Old(String),
     #[error("{0}")]
     Unreachable(String),
+    #[error("a sandbox forbids connecting to tmux")]
+    Forbidden,
     #[error("`tmux {command}` failed: {stderr}")]
     Failed { command: String, stderr: String },
 }
@@ -98,6 +103,7 @@ impl From<Error> for crate::model::Error {
             Error::Unreachable(_) => {
                 return Self::new(ErrorKind::Unreachable, error).with_hint("pairmux doctor");
             }
+            Error::Forbidden => return Self::sandboxed("connecting to tmux"),
             Error::Missing(_) | Error::Old(_) => install_advice(),
             _ if error.says(&socket_trouble) => {
                 "give tmux a short, writable directory for its socket: export TMUX_TMPDIR=\"$TMPDIR\""
@@ -171,7 +177,9 @@ impl Tmux {
     }
 
     fn client(&self, script: &Script) -> Command {
-        let mut client = Command::new("tmux");
+        // tmux-continuum neither saves nor restores while it sees another command line that starts
+        // with `tmux`. The full path keeps our servers and clients from counting.
+        let mut client = Command::new(sys::find_program("tmux").unwrap_or("tmux".into()));
         // Without -u, a client in the C locale prints `_` for anything that is not ASCII.
         client.args(["-u", "-L", self.socket.as_str()]);
         client.args(script.arguments());
@@ -189,6 +197,7 @@ impl Tmux {
                 .envs(shared)
                 .current_dir(home.unwrap_or("/".into()));
         }
+        client.envs(script.variables.iter().cloned());
         client.env("TMUX_TMPDIR", &self.base);
         // Inside a pane, these would pick a default target on a server that they do not belong to.
         client.env_remove("TMUX").env_remove("TMUX_PANE");
@@ -204,7 +213,9 @@ impl Tmux {
     pub fn run_with_input(&self, script: &Script, input: Option<&[u8]>) -> Result<String> {
         match self.run_once(script, input) {
             Err(error) if error.says(&NO_SOCKET) && self.revive()? => self.run_once(script, input),
-            Err(error) if error.says(&["error connecting"]) => self.reach().and(Err(error)),
+            Err(error) if error.says(&["error connecting", "not permitted"]) => {
+                self.reach().and(Err(error))
+            }
             outcome => outcome,
         }
     }

@@ -19,10 +19,27 @@ pub trait Witness: Debug + Send + Sync {
     fn server(&self) -> Option<Process>;
 }
 
+/// Whether a sandbox keeps this process from connecting to any Unix socket.
+pub fn are_sockets_forbidden() -> bool {
+    // No socket can be there, so only a filter on the system calls gives these errors.
+    let refusal = sys::connect("/dev/null/socket".as_ref()).err();
+    matches!(
+        refusal.and_then(|error| error.raw_os_error()),
+        Some(libc::EPERM | libc::EACCES | libc::EAFNOSUPPORT)
+    )
+}
+
 impl Tmux {
     /// Whether a server may be running. This starts no process.
     pub fn reach(&self) -> Result<bool> {
-        match sys::connect(&self.socket_path()).map_err(|error| error.kind()) {
+        let connected = sys::connect(&self.socket_path());
+        // A file's mode gives EACCES. EPERM comes from a sandbox's rule for this path, or for all.
+        if connected.as_ref().is_err_and(|error| {
+            error.raw_os_error() == Some(libc::EPERM) || are_sockets_forbidden()
+        }) {
+            return Err(Error::Forbidden);
+        }
+        match connected.map_err(|error| error.kind()) {
             Ok(_) | Err(io::ErrorKind::WouldBlock) => Ok(true),
             Err(io::ErrorKind::PermissionDenied)
                 if self.witnessed().is_some() || self.socket_path().exists() =>

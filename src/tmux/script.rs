@@ -7,6 +7,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 #[derive(Debug, Default)]
 pub struct Script {
     commands: Vec<Vec<OsString>>,
+    /// What the client's environment has besides, and with it that of a server that it starts.
+    pub(super) variables: Vec<(&'static str, OsString)>,
 }
 
 impl Script {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use super::view::VIEW;
-use super::{Error, Result, Script, Tmux, is_before, is_view, unless_gone};
+use super::{Error, Result, Script, Tmux, callers_pane, is_before, is_view, unless_gone};
 use crate::model::PaneId;
 
 /// How often to check whether the user has left the view, which tmux does not announce.
@@ -162,20 +162,6 @@ impl Visit {
             }),
         }
     }
-}
-
-/// The server and the pane that the caller runs in, by tmux's own variables. `None` outside tmux,
-/// and under a server that `tmux -L` cannot reach.
-pub fn callers_pane() -> Option<(Tmux, i32, Option<PaneId>)> {
-    let address = std::env::var("TMUX").ok()?;
-    let [_session, pid, path] = Vec::from_iter(address.rsplitn(3, ','))[..] else {
-        return None;
-    };
-    let path = std::path::Path::new(path);
-    let socket = path.file_name()?.to_str()?.parse().ok()?;
-    let tmux = Tmux::under(path.parent()?.parent()?, socket);
-    let pane = std::env::var("TMUX_PANE").unwrap_or_default().parse().ok();
-    (tmux.socket_path() == path.canonicalize().ok()?).then_some((tmux, pid.parse().ok()?, pane))
 }
 
 impl Tmux {

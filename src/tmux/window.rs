@@ -37,11 +37,16 @@ impl Tmux {
         let mut attempts = 1..ATTEMPTS;
         let error = loop {
             let script = window.script(has_session);
-            let error = match self.run(&script) {
+            let command = script.summary();
+            let outcome = match has_session {
+                true => self.run(&script),
+                false => self.run_starting(script),
+            };
+            let error = match outcome {
                 Ok(printed) => match printed.lines().find_map(TerminalPane::parse) {
                     Some(pane) => return Ok(pane),
                     None => Error::Failed {
-                        command: script.summary(),
+                        command,
                         stderr: format!("it reported no pane: {}", printed.trim()),
                     },
                 },
@@ -79,7 +84,10 @@ impl Window<'_> {
             false => script,
         };
         let script = if has_session {
-            sizing(Script::default(), "latest").then(["new-window", "-d", "-t", SESSION_TARGET])
+            // On the user's own server, this hides a global hook from our session alone.
+            sizing(Script::default(), "latest")
+                .then(["set-option", "-t", SESSION_TARGET, "after-new-window", ""])
+                .then(["new-window", "-d", "-t", SESSION_TARGET])
         } else {
             // Settings in the user's tmux.conf that would crash a new server or end it at once.
             sizing(Script::of(["start-server"]), "latest")
@@ -119,6 +127,16 @@ impl Window<'_> {
                 SIZE_OPTION,
                 &self.size.to_string(),
             ])
+            // Each would take a row or a column. Scrollbars are unknown before tmux 3.6.
+            .then([
+                "set-option",
+                "-w",
+                "-t",
+                target,
+                "pane-border-status",
+                "off",
+            ])
+            .then(["set-option", "-wq", "-t", target, "pane-scrollbars", "off"])
             // This also pins the size, which would otherwise be that of the latest viewer.
             .then(["resize-window", "-t", target])
             .args(size);

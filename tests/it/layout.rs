@@ -72,7 +72,7 @@ fn imports_point_down() {
 fn each_mechanism_has_one_home() {
     let homes = [
         (r"#\{[a-zA-Z?@&|=!]", "tmux/"),
-        (r#"Command::new\("tmux"\)"#, "tmux/"),
+        (r#"Command::new\(.*"tmux""#, "tmux/"),
         (r#""/proc"#, "sys/linux/"),
         (r"\.try_lock", "sys/lock.rs"),
         (r"NamedTempFile", "sys/file.rs"),

@@ -8,6 +8,7 @@ mod dashboard;
 mod fleet;
 mod install;
 mod layout;
+mod machines;
 mod manual;
 mod mcp;
 mod screenshot;

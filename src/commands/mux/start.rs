@@ -81,6 +81,7 @@ impl PaneStart {
         if kind != ObjectKind::Pane {
             refuse_manual_sizes(server)?;
         }
+        let short_lived = server.context.short_lived_server()?;
         let printed = server.apply(script)?;
         let (session, window, pane) = Script::created_ids(&printed).ok_or_else(|| {
             let message = format!("tmux reported no pane: {}", printed.trim());
@@ -111,7 +112,9 @@ impl PaneStart {
             pane,
             kind,
         };
-        Ok(Reply::new(Status::Created, body).with_next(warning))
+        Ok(Reply::new(Status::Created, body)
+            .with_next(short_lived)
+            .with_next(warning))
     }
 
     /// Waits for a shell's first prompt, or for a program to start. Until the pane's process calls

@@ -9,8 +9,8 @@ use super::start::abandon;
 use crate::core::{Pane, Terminal};
 use crate::journal::{Command, Event, Journal, Kind};
 use crate::model::{Error, Result, Text};
-use crate::shell::delivery;
 use crate::shell::nested::{self, Exchange};
+use crate::shell::{delivery, unhooked};
 use crate::sys::{self, Lock, Tty};
 
 /// The least and the most time that a shell gets to take a command, whatever the caller's timeout.
@@ -40,6 +40,9 @@ impl Keyboard {
         placement: Placement,
         deadline: Instant,
     ) -> Result<Command> {
+        if placement == Placement::Own {
+            require_known_language(&pane.require_recording()?.terminal)?;
+        }
         let (keyboard, route) = Self::await_shell(pane, placement, deadline)?;
         let recording = pane.require_recording()?;
         let (id, terminal) = (recording.next_id(), &recording.terminal);
@@ -107,6 +110,18 @@ impl Keyboard {
         pane.await_recorded(left, |now| now.progress().execution(id).is_some())?;
         Ok(command)
     }
+}
+
+fn require_known_language(terminal: &Terminal) -> Result<()> {
+    let shell = &terminal.meta.shell;
+    if !unhooked::is_another_language(shell.as_ref()) {
+        return Ok(());
+    }
+    let message = format!("run cannot learn an exit code from {shell}, so nothing was typed");
+    let send = terminal
+        .hint("send")
+        .example("--text COMMAND --enter --wait");
+    Err(Error::bad_args(message).with_hint(send.because("or open a terminal with --shell bash")))
 }
 
 fn untypable(terminal: &Terminal) -> Error {

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::core::{Context, Pane, Terminal};
-use crate::model::{Error, Name, Result, Size, Text};
-use crate::shell::Launch;
+use crate::model::{Error, Hint, Name, Result, Size, Text};
+use crate::shell::{Launch, unhooked};
 use crate::status::Observation;
 use crate::sys::find_program;
 
@@ -44,6 +44,11 @@ pub enum Occupant {
 
 /// Opens a terminal in `layer`, and waits until its shell or program has got going.
 pub fn open_terminal(layer: &Context, blueprint: Blueprint) -> Result<(Pane, Observation)> {
+    layer.require_access()?;
+    let warnings = [
+        layer.short_lived_server()?,
+        blueprint.occupant.passed_over_shell(),
+    ];
     let mut launch = Launch::inheriting(&Terminal::fresh_token()?, blueprint.cwd);
     if let Occupant::Shell {
         path,
@@ -65,6 +70,7 @@ pub fn open_terminal(layer: &Context, blueprint: Blueprint) -> Result<(Pane, Obs
         blueprint.size,
     )?;
     let observed = ready::await_start(&mut pane, &gate)?;
+    pane.warnings.extend(warnings.into_iter().flatten());
     if let Some(limits) = gate.lowered_limits() {
         pane.warn(format!("these limits are lower than yours, because the tmux server was started under them: {limits}"));
     }
@@ -96,6 +102,23 @@ impl Occupant {
         Ok(Self::Program(command))
     }
 
+    /// Says so if this is a shell in place of the user's own, which has another language.
+    fn passed_over_shell(&self) -> Option<Hint> {
+        let Self::Shell {
+            given,
+            is_explicit: false,
+            ..
+        } = self
+        else {
+            return None;
+        };
+        let own = std::env::var("SHELL").ok().filter(|own| !own.is_empty())?;
+        let is_chosen = own == *given || std::env::var_os("PAIRMUX_SHELL").is_some();
+        let warning =
+            format!("this terminal runs {given}, because run is not known to work in {own}");
+        (!is_chosen).then(|| warning.into())
+    }
+
     /// The shell that the caller has `chosen`, or else the one that the environment names.
     pub fn shell(context: &Context, chosen: Option<&str>) -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -105,7 +128,7 @@ impl Occupant {
             .or_else(|| variable("PAIRMUX_SHELL"));
         let given = chosen
             .clone()
-            .or_else(|| variable("SHELL"))
+            .or_else(|| variable("SHELL").filter(|shell| unhooked::takes_commands(shell.as_ref())))
             .unwrap_or_else(|| "bash".into());
         let candidates = match (&chosen, given.rsplit('/').next()) {
             (Some(_), _) => vec![given.as_str()],
