@@ -59,6 +59,9 @@ pub struct Event {
     /// On `sent`: how many echoed bytes it left in the tty's line buffer.
     #[serde(skip_serializing_if = "crate::model::is_default")]
     pub unentered: u64,
+    /// On `sent`: it was for a job, and ended with its only Enter.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub one_line: bool,
     /// On `sent`: its sender waits to see its effect.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub checked: bool,

@@ -1,4 +1,4 @@
-//! Where recorders listen. A socket's path may be only about 100 bytes long, which rules out the
+//! Where recorders and hosts listen. A socket's path may be only about 100 bytes long, which rules out the
 //! state directory.
 
 use std::fs;
@@ -49,6 +49,11 @@ impl Runtime {
         Err(Error::new(ErrorKind::Internal, message).with_hint(
             "remove it, or use another directory for sockets: export TMUX_TMPDIR=\"$(mktemp -d)\"",
         ))
+    }
+
+    /// The socket at which that terminal's host answers.
+    pub fn host_socket(&self, token: &str) -> Result<PathBuf> {
+        Ok(self.socket(token)?.with_file_name(format!("host.{token}")))
     }
 
     /// The tokens that have a socket.

@@ -37,13 +37,20 @@ pub fn withdraw(journal: &Journal) -> anyhow::Result<()> {
     journal.write(COMMAND_FILE, b"\n")
 }
 
+/// Whether a shell reads its commands through a line editor.
+#[derive(Clone, Copy)]
+pub enum Editor {
+    Present,
+    Absent,
+}
+
 /// The keys that discard whatever is on the input line.
-pub fn discard_line(mode: LineMode, has_editor: bool) -> Vec<u8> {
-    match (mode.canonical, has_editor) {
+pub fn discard_line(mode: LineMode, editor: Editor) -> Vec<u8> {
+    match (mode.canonical, editor) {
         (true, _) => vec![mode.kill],
         // To the end of the line, then back to its start.
-        (false, true) => b"\x05\x15".to_vec(),
-        (false, false) => Vec::new(),
+        (false, Editor::Present) => b"\x05\x15".to_vec(),
+        (false, Editor::Absent) => Vec::new(),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::journal::Journal;
 use crate::model::quote_bytes;
 use crate::sys::{self, Process};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Dialect {
     Bash,
     Zsh,

@@ -60,7 +60,11 @@ pub fn await_output(token: &str, shell: &Process, newest: i32) {
             Backlog::Empty => {
                 process.runnable || process.id().find().is_some_and(|now| now.runnable)
             }
-            Backlog::NoPipe => process.runnable && began.elapsed() < START_TIMEOUT,
+            // One that is exiting has closed its pipe, and may be what a filter waits for.
+            Backlog::NoPipe => {
+                process.runnable
+                    && (began.elapsed() < START_TIMEOUT || !sys::is_staying(process.pid))
+            }
         };
         if left.is_empty() {
             return;

@@ -2,7 +2,8 @@
 //! report its exit code and to see its last output into the journal.
 //!
 //! tmux offers neither: it keeps an exit status only under `remain-on-exit`, with which piped input
-//! crashes it, and it may drop what a program printed just before exiting.
+//! crashes it, and it may drop what a program printed just before exiting. Meanwhile it answers
+//! [questions about the terminal's processes](super::inspect).
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -17,12 +18,13 @@ use rustix::process::{WaitOptions, waitpid};
 use rustix::termios::{self, OptionalActions};
 
 use super::drain;
+use super::inspect::{Inspector, LISTEN_AGAIN};
 use super::launch::{LOWERED_LIMITS, Launch};
 use super::mark::exit_mark;
 use crate::sys;
 use crate::sys::{Process, Signals};
 
-/// The first argument that makes the binary a host. The second is the gate.
+/// The first argument that makes the binary a host. The others are the gate and its socket.
 pub const COMMAND: &str = "__host";
 /// What tmux has set for this pane.
 const PANES_OWN: [&str; 5] = [
@@ -48,7 +50,13 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let Some((gate, launch)) = gate.and_then(|gate| Some((gate, Launch::receive(gate)?))) else {
         return 1;
     };
-    let held = [Signal::SIGCHLD, Signal::SIGHUP, Signal::SIGTERM];
+    let held = [
+        Signal::SIGCHLD,
+        Signal::SIGHUP,
+        Signal::SIGTERM,
+        Signal::SIGIO,
+        LISTEN_AGAIN,
+    ];
     let Ok(signals) = Signals::hold(&held) else {
         return 1;
     };
@@ -69,7 +77,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let _ = std::env::set_current_dir("/");
     sys::release_memory();
     let code = match started {
-        Ok(child) => supervise(&child, &signals),
+        Ok(child) => supervise(&child, &signals, arguments.get(1).map(Path::new)),
         Err(error) => {
             let _ = writeln!(io::stderr(), "pairmux: cannot start the program: {error}");
             Some(127)
@@ -105,12 +113,20 @@ fn start(launch: Launch) -> io::Result<Child> {
 }
 
 /// Waits for the child's exit code. There is none if the terminal is hung up first.
-fn supervise(child: &Child, signals: &Signals) -> Option<i32> {
+fn supervise(child: &Child, signals: &Signals, socket: Option<&Path>) -> Option<i32> {
     let group = Pid::from_raw(child.id() as i32);
     let pid = rustix::process::Pid::from_child(child);
+    let listen = || Inspector::listen(socket.filter(|_| sys::shows_waits())?).ok();
+    let mut inspector = listen();
     loop {
+        // This comes first, for a caller that connected before the socket could announce it.
+        inspector.iter().for_each(Inspector::serve);
         match signals.next().ok()? {
-            Signal::SIGCHLD => {}
+            Signal::SIGCHLD | Signal::SIGIO => {}
+            LISTEN_AGAIN => {
+                drop(inspector);
+                inspector = listen();
+            }
             signal => {
                 // Only the session's leader is told of a hang-up.
                 let _ = killpg(group, signal);

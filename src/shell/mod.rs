@@ -10,6 +10,7 @@ mod dialect;
 pub mod drain;
 mod environment;
 pub mod host;
+pub mod inspect;
 mod launch;
 mod login;
 mod mark;

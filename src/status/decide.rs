@@ -47,7 +47,7 @@ pub fn decide(evidence: &Evidence) -> Verdict<Observation> {
 
 /// What a job is doing, from the kernel's evidence and its last line.
 fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
-    if evidence.quiet < SETTLE {
+    if evidence.quiet < SETTLE && !has_finished_reply(evidence)? {
         return Ok(Observation::busy(
             None,
             "it has only just printed or been given input",
@@ -78,6 +78,15 @@ fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
         true => observed,
         false => Observation::busy(None, "more output has come"),
     })
+}
+
+/// Whether a program that was given one line has shown that it wants the next, so that no silence
+/// is needed. The terminal's own shell has marks for that.
+fn has_finished_reply(evidence: &Evidence) -> Verdict<bool> {
+    Ok(evidence.has_reply
+        && evidence.job()?.job.reading >= Reading::Multiplexed
+        && evidence.job_with_line()?.is_back_at_prompt()
+        && (evidence.marks.is_some_and(|marks| marks.is_program) || evidence.shell()?.is_none()))
 }
 
 /// A shell that has just started draws its prompt before it has quite finished.

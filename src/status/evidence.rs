@@ -42,6 +42,8 @@ pub struct Evidence {
     pub quiet: Duration,
     /// `None` for a pane that is not a terminal, and so has no marks.
     pub marks: Option<MarkEvidence>,
+    /// A job was given one line, and has printed something in reply.
+    pub has_reply: bool,
     /// The user's own wording for secret prompts.
     pub secret_wording: Option<&'static Regex>,
     /// The pane's shell, if it is in the foreground.

@@ -12,19 +12,21 @@ use serde::{Deserialize, Serialize};
 
 use super::field::InputField;
 use super::wording::{self, ends_like_a_shell_prompt};
-use crate::sys::{Foreground, LineMode, Reading};
+use crate::sys::{Foreground, HIDDEN_NAME, LineMode, Reading};
 
 /// Silence before any verdict: a program reads between the lines of a burst, too.
 pub const SETTLE: Duration = Duration::from_millis(50);
 /// Silence before an event loop counts as waiting for us, and not for its next frame.
 const EVENT_LOOP_SETTLE: Duration = Duration::from_millis(300);
+/// Silence before the look of the cursor's line counts, where nothing shows what the job waits for.
+const SHAPE_SETTLE: Duration = Duration::from_millis(500);
 /// Silence before wording alone counts.
 pub const WORDING_SETTLE: Duration = Duration::from_millis(800);
 const RAW_SETTLE: Duration = Duration::from_secs(2);
 const INFERENCE_SETTLE: Duration = Duration::from_secs(10);
 
 /// Programs that pass the terminal on to another, and so read it whatever that one does.
-pub(super) const RELAYS: [&str; 15] = [
+pub(super) const RELAYS: [&str; 16] = [
     "ssh",
     "mosh-client",
     "telnet",
@@ -39,10 +41,12 @@ pub(super) const RELAYS: [&str; 15] = [
     "adb",
     "script",
     "screen",
+    "tmux",
     "tmux: client",
 ];
 /// These relay only when they have put the tty in raw mode.
-pub(super) const OCCASIONAL_RELAYS: [&str; 5] = ["sudo", "su", "doas", "run0", "machinectl"];
+pub(super) const OCCASIONAL_RELAYS: [&str; 6] =
+    ["sudo", "su", "doas", "run0", "machinectl", HIDDEN_NAME];
 
 /// What sort of answer a program is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +81,8 @@ pub struct JobEvidence {
     pub unfinished: bool,
     /// It starts with the line that was there, at a marked prompt, before a gap in the recording.
     pub is_known_prompt: bool,
+    /// It is the prompt at which the job was last given one line, and it has come back since.
+    pub repeats_prompt: bool,
     /// The input field that a menu library has drawn at the end of the text.
     pub field: InputField,
     pub full_screen: bool,
@@ -154,14 +160,40 @@ impl JobEvidence {
         self.line = line[line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE))..].into();
     }
 
+    /// Whether the job has repeated its prompt, and is seen to wait for nothing else.
+    pub fn is_back_at_prompt(&self) -> bool {
+        self.repeats_prompt
+            && self.job.reading >= Reading::Multiplexed
+            && !self.job.working
+            && !self.is_relayed()
+    }
+
     fn is_prompt_shaped(&self) -> bool {
         self.unfinished && !self.full_screen && wording::ends_like_a_prompt(&self.line)
+    }
+
+    /// Whether an interpreter's line editor has the cursor.
+    fn is_at_interpreter(&self) -> bool {
+        self.is_raw() && self.unfinished && !self.full_screen && wording::is_repl_prompt(&self.line)
+    }
+
+    fn is_server(&self) -> bool {
+        // Editors listen on Unix sockets, for their plugins.
+        self.job.serves_network || (self.job.serves_locally && !self.full_screen)
+    }
+
+    /// The kind of question that the tty's mode suggests.
+    fn kind_by_mode(&self) -> PromptKind {
+        match self.is_raw() && !self.is_at_interpreter() {
+            true => PromptKind::Raw,
+            false => PromptKind::Open,
+        }
     }
 }
 
 /// The question that the terminal is asking, if any. `also_secret` is the user's own wording.
 pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Prompt> {
-    if seen.quiet < SETTLE || seen.unread_input {
+    if (seen.quiet < SETTLE && !seen.is_back_at_prompt()) || seen.unread_input {
         return None;
     }
     let is_secret = also_secret.is_some_and(|pattern| pattern.is_match(&seen.line));
@@ -216,17 +248,14 @@ fn from_reader(
     if seen.hides_input() {
         return Some(PromptKind::Secret);
     }
-    let plainly_asking = seen.is_prompt_shaped() || (seen.unfinished && worded.is_some());
-    // Editors listen on Unix sockets, for their plugins.
-    let serves = seen.job.serves_network || (seen.job.serves_locally && !seen.full_screen);
-    if !plainly_asking && (serves || seen.job.working || seen.quiet < settle) {
+    let plainly_asking = seen.is_prompt_shaped()
+        || seen.is_at_interpreter()
+        || seen.is_back_at_prompt()
+        || (seen.unfinished && worded.is_some());
+    if !plainly_asking && (seen.is_server() || seen.job.working || seen.quiet < settle) {
         return None;
     }
-    Some(worded.unwrap_or(if seen.is_raw() {
-        PromptKind::Raw
-    } else {
-        PromptKind::Open
-    }))
+    Some(worded.unwrap_or(seen.kind_by_mode()))
 }
 
 /// Only the screen tells what is happening at the far end.
@@ -240,19 +269,36 @@ fn through_relay(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<Promp
     None
 }
 
-/// Nothing is known of what the job waits for.
+/// Nothing is known of what the job waits for. The plainer the question, the less silence it needs.
 fn from_silence(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<PromptKind> {
-    let parked = !seen.job.working && seen.mode.is_some();
-    match worded {
-        _ if seen.quiet < WORDING_SETTLE => None,
-        _ if seen.hides_input() => Some(PromptKind::Secret),
-        Some(kind) => Some(kind),
-        None if seen.is_raw() => (parked && seen.quiet >= RAW_SETTLE).then_some(PromptKind::Raw),
-        None => {
-            let is_stuck = parked && seen.unfinished && seen.quiet >= INFERENCE_SETTLE;
-            is_stuck.then_some(PromptKind::Inferred)
+    let is_parked = !seen.job.working && seen.mode.is_some();
+    let is_progress = wording::reports_progress(&seen.line);
+    let is_mid_line = seen.unfinished && !is_progress;
+    let is_shaped = !seen.full_screen
+        && (wording::is_request(&seen.line) || (is_mid_line && seen.is_prompt_shaped()));
+    let kind = match seen.hides_input() {
+        true => PromptKind::Secret,
+        false => worded.unwrap_or(seen.kind_by_mode()),
+    };
+    let is_drawn = seen.full_screen || seen.field.is_framed || is_mid_line;
+    let (needed, kind) = match worded {
+        _ if is_parked && ((seen.repeats_prompt && !is_progress) || seen.is_at_interpreter()) => {
+            (SETTLE, kind)
         }
-    }
+        _ if is_parked && seen.unfinished && (is_shaped || worded.is_some()) => {
+            (SHAPE_SETTLE, kind)
+        }
+        Some(_) if seen.unfinished || !seen.is_server() => (WORDING_SETTLE, kind),
+        _ if !is_parked || seen.is_server() => return None,
+        _ if is_shaped || (is_drawn && (seen.is_raw() || seen.hides_input())) => {
+            (SHAPE_SETTLE, kind)
+        }
+        _ if is_progress => return None,
+        _ if seen.is_raw() => (RAW_SETTLE, kind),
+        _ if is_mid_line && !seen.job.is_guarded => (INFERENCE_SETTLE, PromptKind::Inferred),
+        _ => return None,
+    };
+    (seen.quiet >= needed).then_some(kind)
 }
 
 #[cfg(test)]
@@ -266,6 +312,7 @@ mod tests {
         let seen = JobEvidence {
             field: InputField::default(),
             is_known_prompt: false,
+            repeats_prompt: has("again"),
             quiet: Duration::from_millis(quiet_ms),
             line: line.trim().into(),
             unfinished: !line.ends_with('\n'),
@@ -281,6 +328,7 @@ mod tests {
                 reading,
                 working: has("working"),
                 serves_network: has("server"),
+                is_guarded: has("guarded"),
                 names: vec![if has("ssh") { "ssh" } else { "program" }.into()],
                 ..Foreground::default()
             },
@@ -352,15 +400,79 @@ mod tests {
     }
 
     #[test]
+    fn an_interpreter_asks_openly() {
+        for line in ["(Pdb) ", "(gdb) ", "> ", "sqlite> ", "... ", "In [7]: "] {
+            assert_eq!(
+                verdict(Reading::Multiplexed, line, 50, "raw"),
+                Some(Open),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_prompt_that_is_back_with_its_reader_needs_no_silence() {
+        let back = |reading, traits: &str| verdict(reading, ">>> ", 0, &format!("again {traits}"));
+        assert_eq!(back(Reading::Multiplexed, "raw"), Some(Open));
+        assert_eq!(back(Reading::Blocked, ""), Some(Open));
+        for traits in ["working", "unread", "ssh raw"] {
+            assert_eq!(back(Reading::Multiplexed, traits), None, "{traits}");
+        }
+        for reading in [Reading::Polling, Reading::Unknown, Reading::No] {
+            assert_eq!(back(reading, "raw"), None, "{reading:?}");
+        }
+    }
+
+    #[test]
     fn without_kernel_evidence_silence_has_to_last() {
         for (line, traits, needed, kind) in [
-            ("Go? [y/N] ", "", 800, Open),
-            ("zorble ", "noecho", 800, Secret),
-            ("zorble ", "raw", 2000, Raw),
+            ("zorble ", "again", 50, Open),
+            ("> ", "raw", 50, Open),
+            ("Name: ", "", 500, Open),
+            ("Use port 81? ", "server", 500, Open),
+            ("What is your name?\n", "", 500, Open),
+            ("Enter a name:\n", "", 500, Open),
+            ("zorble ", "noecho", 500, Secret),
+            ("zorble ", "raw", 500, Raw),
+            ("~\n", "raw full", 500, Raw),
+            ("Go? [y/N] ", "working", 800, Open),
+            ("Press Enter\n", "", 800, Open),
+            ("zorble\n", "raw", 2000, Raw),
             ("zorble ", "", 10_000, Inferred),
         ] {
-            assert_eq!(verdict(Reading::Unknown, line, needed - 1, traits), None);
-            assert_eq!(verdict(Reading::Unknown, line, needed, traits), Some(kind));
+            assert_eq!(
+                verdict(Reading::Unknown, line, needed - 1, traits),
+                None,
+                "{line}"
+            );
+            assert_eq!(
+                verdict(Reading::Unknown, line, needed, traits),
+                Some(kind),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn without_kernel_evidence_a_server_or_a_quiet_job_asks_nothing() {
+        for (line, traits) in [
+            ("press h + enter to show help\n", "server"),
+            ("ready\n", "server raw"),
+            ("downloading\n", "noecho"),
+            ("Compiling... ", ""),
+            ("Compiling... ", "noecho"),
+            ("Downloading: ", ""),
+            ("[===>    ] 40%", "raw"),
+            ("[===>    ]", ""),
+            ("Results:\n", ""),
+            ("Name: ", "working"),
+            ("zorble ", "guarded"),
+        ] {
+            assert_eq!(
+                verdict(Reading::Unknown, line, 60_000, traits),
+                None,
+                "{line}"
+            );
         }
     }
 }

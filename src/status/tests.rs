@@ -135,6 +135,15 @@ fn each_rule_gives_its_verdict() {
             .for_each(|shell| shell.is_replaced = true);
         evidence
     };
+    let replied = || Evidence {
+        quiet: Duration::ZERO,
+        has_reply: true,
+        ..running()
+    };
+    let repeating = |mut evidence: Evidence| {
+        evidence.job.as_mut().unwrap().repeats_prompt = true;
+        evidence
+    };
     let in_bash = |evidence: Evidence, line| {
         evidence
             .with_shell(Dialect::Bash)
@@ -153,14 +162,18 @@ fn each_rule_gives_its_verdict() {
         ("a prompt hook that asks", bash(Finished).with_job(Blocked, "hidden", "Key:"), "asks Secret"),
         ("output after the prompt", in_bash(bash(Prompt).with_marks(|marks| marks.has_new_output = true), "$ ls"), "idle"),
         ("a key binding that asks", in_bash(bash(Prompt).with_marks(|marks| marks.has_new_output = true), "$").at_top_level(Truth::No), "asks Raw"),
-        ("a start-up file that asks", in_bash(bash(Starting), "Project>"), "asks Raw"),
+        ("a start-up file that asks", in_bash(bash(Starting), "Project>"), "asks Open"),
         ("a human's read", in_bash(bash(Command), "Ticket #"), "asks Raw"),
         ("a human's read with a prompt's looks", in_bash(bash(Command), "me@host $").at_top_level(Truth::No), "asks Raw"),
         ("hooks that are lost", in_bash(bash(Command), "any prompt").at_top_level(Truth::Yes), "idle without hooks"),
         ("a key that is on its way", in_bash(bash(Prompt).with_marks(|marks| marks.has_open_command = true), "$").at_top_level(Truth::Yes), "asks Raw"),
         ("start-up files at work", bash(Starting).with_job(No, "cooked", ""), "running"),
-        ("half a command entered", bash(Continuation).with_job(Multiplexed, "raw", ">"), "asks Raw"),
+        ("half a command entered", bash(Continuation).with_job(Multiplexed, "raw", ">"), "asks Open"),
         ("output just now", Evidence { quiet: Duration::ZERO, agent: Some(None), ..running() }, "running"),
+        ("a reply whose prompt is back", repeating(replied().with_job(Multiplexed, "raw", ">>>")), "asks Open"),
+        ("a reply that shows another line", replied().with_job(Multiplexed, "raw", ">>>"), "running"),
+        ("a reply whose reader is unknown", repeating(replied().with_job(Unknown, "raw", ">>>")), "running"),
+        ("a reply that is still on its way", Evidence { caught_up: Some(false), ..repeating(replied().with_job(Blocked, "cooked", ">")) }, "running"),
         ("silence", Evidence { agent: Some(None), ..running() }, "needs Job"),
         ("a question's wording with no reader", running().with_job(No, "cooked", "Continue? [y/N]"), "running"),
         ("a reader", running().with_job(Blocked, "cooked", "Name:"), "asks Open"),

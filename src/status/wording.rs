@@ -40,6 +40,33 @@ const SECRET_FRAGMENTS: [&str; 7] = [
     "пароль",
 ];
 
+/// How a line starts that says what a job is doing, or what its user is to do.
+const PROGRESS_WORDS: [&str; 22] = [
+    "building",
+    "checking",
+    "cloning",
+    "compiling",
+    "connecting",
+    "copying",
+    "downloading",
+    "extracting",
+    "fetching",
+    "generating",
+    "installing",
+    "linking",
+    "loading",
+    "processing",
+    "progress",
+    "resolving",
+    "running",
+    "starting",
+    "testing",
+    "uploading",
+    "waiting",
+    "working",
+];
+const REQUEST_WORDS: [&str; 5] = ["choose", "enter", "please", "select", "type"];
+
 /// Whether the line asks for a password or the like.
 pub fn asks_for_secret(line: &str) -> bool {
     line.ends_with([':', '：']) && names_secret(line)
@@ -73,13 +100,53 @@ pub fn ends_like_a_prompt(line: &str) -> bool {
     ends_like_a_shell_prompt(line) || line.ends_with([':', '：', '?', '？', '>', '›', ']', ')'])
 }
 
-/// Whether the line ends as a shell's prompt does, and a percentage does not.
-pub fn ends_like_a_shell_prompt(line: &str) -> bool {
-    let percentage = line.strip_suffix('%').is_some_and(|before| {
+/// Whether the line is an interpreter's prompt, such as `sqlite>`, `(gdb)`, `In [2]:` or `db=#`.
+pub fn is_repl_prompt(line: &str) -> bool {
+    let in_brackets = line
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    let is_debugger = in_brackets.is_some_and(|name| name.chars().all(char::is_alphabetic));
+    let is_one_word = !line.contains(' ') && (line.ends_with('>') || line.ends_with("=#"));
+    is_debugger
+        || is_one_word
+        || matches!(line, "..." | "...:")
+        || (line.starts_with("In [") && line.ends_with("]:"))
+}
+
+/// Whether the line asks for something even if a line break follows it.
+pub fn is_request(line: &str) -> bool {
+    line.ends_with(['?', '？']) || (line.ends_with(':') && starts_with_any(line, &REQUEST_WORDS))
+}
+
+/// Whether the line says that work is going on, as `Compiling...` and progress bars do.
+pub fn reports_progress(line: &str) -> bool {
+    let has_bar = ["==", "##", "█"].iter().any(|bar| line.contains(bar));
+    !is_request(line)
+        && (line.ends_with(['.', '…'])
+            || has_bar
+            || ends_with_percentage(line)
+            || starts_with_any(line, &PROGRESS_WORDS))
+}
+
+fn starts_with_any(line: &str, words: &[&str]) -> bool {
+    let first = line
+        .split(|c: char| !c.is_alphabetic())
+        .find(|word| !word.is_empty());
+    first.is_some_and(|first| words.iter().any(|word| first.eq_ignore_ascii_case(word)))
+}
+
+fn ends_with_percentage(line: &str) -> bool {
+    line.strip_suffix('%').is_some_and(|before| {
         let word = before.rsplit([' ', '(', '[']).next().unwrap_or_default();
         word.parse::<f64>().is_ok()
-    });
-    line.ends_with(['$', '#', '%', '❯', '➜', '»', 'λ']) && !percentage && !line.ends_with("##")
+    })
+}
+
+/// Whether the line ends as a shell's prompt does, and a percentage does not.
+pub fn ends_like_a_shell_prompt(line: &str) -> bool {
+    line.ends_with(['$', '#', '%', '❯', '➜', '»', 'λ'])
+        && !ends_with_percentage(line)
+        && !line.ends_with("##")
 }
 
 /// Whether the line is a shell's prompt as people set them, and could hardly be a question. `$` and

@@ -17,6 +17,7 @@ mod deadline;
 mod dir_watch;
 mod file;
 mod inherit;
+mod job;
 mod lock;
 mod log;
 mod signals;
@@ -29,12 +30,15 @@ pub use file::{overwrite, private_dir, private_file, stage_file, write_atomicall
 pub use inherit::{
     ProcessLimits, raise_descriptor_limit, set_search_path, spare_limits, withhold_descriptors,
 };
+pub use job::{Foreground, HIDDEN_NAME, Reading, foreground, foreground_members};
 pub use lock::Lock;
 pub use log::trace;
-pub use signals::{Signals, announce_pid, detach, ignore, spawn_in_foreground, suspend};
+pub use signals::{
+    Signals, announce_pid, detach, ignore, signal_when_readable, spawn_in_foreground, suspend,
+};
 pub use system::{
     arguments, backlog, desktop_notification, directory_of, executable, exported_integers,
-    foreground, is_staying, newest_pid, process, processes, reading_of, release_memory, session,
+    has_blocked_reader, is_staying, newest_pid, process, reading_of, release_memory, shows_waits,
 };
 pub use tty::{LineMode, Tty};
 
@@ -48,7 +52,7 @@ use nix::sys::signal::{Signal, kill};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 /// A live process.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Process {
     pub pid: i32,
     pub parent: i32,
@@ -106,29 +110,26 @@ impl ProcessId {
     }
 }
 
+/// Every process that we can see.
+pub fn processes() -> Vec<Process> {
+    system::all_pids().filter_map(process).collect()
+}
+
+/// The processes in the session that `leader` started, even if it has ended.
+pub fn session(leader: i32) -> Vec<Process> {
+    // This is far cheaper than reading each process. Kernel threads have session 0, which rustix
+    // cannot hold.
+    // SAFETY: getsid takes no pointer and changes nothing.
+    let is_member = |pid: &i32| *pid > 0 && unsafe { libc::getsid(*pid) } == leader;
+    let members = system::all_pids().filter(is_member).filter_map(process);
+    members.filter(|member| member.session == leader).collect()
+}
+
 /// This process, its parent, and so on.
 pub fn ancestry() -> impl Iterator<Item = Process> {
     std::iter::successors(process(std::process::id() as i32), |child| {
         process(child.parent)
     })
-}
-
-/// How a terminal's foreground job relates to its input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(target_os = "macos", allow(dead_code))]
-pub enum Reading {
-    /// A thread is blocked reading the terminal.
-    Blocked,
-    /// The same, for one byte, as a shell's `read` builtin does and its prompt does not.
-    BlockedForByte,
-    /// A thread waits for the terminal among other things.
-    Multiplexed,
-    /// A thread waits for descriptors that we may not see.
-    Polling,
-    /// Every thread is seen to be doing something else.
-    No,
-    #[default]
-    Unknown,
 }
 
 /// What is left in the pipe that a process reads, if that process prints to a terminal.
@@ -139,29 +140,6 @@ pub enum Backlog {
     Unread,
     Empty,
     NoPipe,
-}
-
-/// What a terminal's foreground job is doing.
-#[derive(Clone, Debug, Default)]
-pub struct Foreground {
-    pub reading: Reading,
-    /// A thread is using the processor or the disk.
-    pub working: bool,
-    /// A process has a listening TCP socket.
-    pub serves_network: bool,
-    /// A process has a listening Unix socket.
-    pub serves_locally: bool,
-    /// A process holds the master of another pty.
-    pub holds_pty: bool,
-    /// The names of its processes.
-    pub names: Vec<String>,
-}
-
-/// The processes that have the terminal that `leader` started.
-pub fn foreground_members(leader: &Process) -> Vec<Process> {
-    let mut members = session(leader.pid);
-    members.retain(|member| member.group == leader.foreground);
-    members
 }
 
 /// Blocks until one of `sources` can be read or has closed, or `timeout` has passed, and says

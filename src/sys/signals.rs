@@ -1,7 +1,7 @@
 //! Signal dispositions, and starting a job as a shell would.
 
 use std::io::{self, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
@@ -47,6 +47,17 @@ impl Signals {
     pub fn next(&self) -> io::Result<Signal> {
         Ok(self.0.wait()?)
     }
+}
+
+/// Makes a socket non-blocking, and has the kernel send this process SIGIO when it can be read.
+pub fn signal_when_readable(socket: BorrowedFd<'_>) -> io::Result<()> {
+    let (socket, own) = (socket.as_raw_fd(), std::process::id() as libc::pid_t);
+    let flags = libc::O_ASYNC | libc::O_NONBLOCK;
+    for (command, value) in [(libc::F_SETOWN, own), (libc::F_SETFL, flags)] {
+        // SAFETY: the descriptor is open, and both commands take an integer.
+        nix::errno::Errno::result(unsafe { libc::fcntl(socket, command, value) })?;
+    }
+    Ok(())
 }
 
 /// Starts `command` in a process group of its own that has the terminal on standard input, with

@@ -10,7 +10,7 @@ use rustix::termios::{self, LocalModes, SpecialCodeIndex};
 use crate::model::Size;
 
 /// How the tty treats what is typed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct LineMode {
     /// The kernel collects whole lines, rather than handing over each key.
     pub canonical: bool,
@@ -37,6 +37,12 @@ impl Tty {
         Some(Self(tty.into()))
     }
 
+    /// The tty that is this process's standard input.
+    pub fn of_standard_input() -> Option<Self> {
+        let tty = rustix::stdio::stdin().try_clone_to_owned().ok()?;
+        Some(Self(tty.into()))
+    }
+
     pub fn line_mode(&self) -> Option<LineMode> {
         let settings = termios::tcgetattr(self).ok()?;
         Some(LineMode {
@@ -54,12 +60,6 @@ impl Tty {
     /// Whether input is waiting that a reader could take.
     pub fn has_unread_input(&self) -> bool {
         rustix::io::ioctl_fionread(self).is_ok_and(|count| count > 0)
-    }
-
-    #[cfg(target_os = "linux")]
-    pub(super) fn device(&self) -> Option<u64> {
-        use std::os::unix::fs::MetadataExt;
-        self.0.metadata().ok().map(|tty| tty.rdev())
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use super::Keyboard;
-use super::hooks::has_line_editor;
+use super::hooks::editor_of;
 use super::readiness::{Placement, Route};
 use super::start::abandon;
+use super::{Keyboard, on_empty_line};
 use crate::core::{Pane, Terminal};
 use crate::journal::{Command, Event, Journal, Kind};
 use crate::model::{Error, Result, Text};
+use crate::shell::delivery::{self, Editor};
 use crate::shell::nested::{self, Exchange};
-use crate::shell::{delivery, unhooked};
-use crate::sys::{self, Lock, Tty};
+use crate::shell::unhooked;
+use crate::sys::{self, Lock};
 
 /// The least and the most time that a shell gets to take a command, whatever the caller's timeout.
 const START_TIMEOUT: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(10));
@@ -47,29 +48,25 @@ impl Keyboard {
         let recording = pane.require_recording()?;
         let (id, terminal) = (recording.next_id(), &recording.terminal);
         let token = terminal.meta.token.as_deref().unwrap_or_default();
-        let tty = pane.tty();
-        let size = tty
-            .as_ref()
-            .and_then(Tty::size)
-            .unwrap_or(terminal.meta.size);
-        let mode = tty.and_then(|tty| tty.line_mode());
-        let discard = |has_editor| {
-            mode.map(|mode| delivery::discard_line(mode, has_editor))
-                .unwrap_or_default()
-        };
+        let size = pane.tty().and_then(|tty| tty.size());
+        let size = size.unwrap_or(terminal.meta.size);
         let (mut script, mut within) = (None, None);
         let keys = match &route {
             Route::Key => delivery::KEY.to_vec(),
-            Route::Line => [&discard(has_line_editor(pane)), delivery::LINE].concat(),
+            Route::Line => on_empty_line(pane, editor_of(pane), delivery::LINE),
             Route::Sentinel => {
                 let line = nested::with_sentinel(&text.0, token, id);
-                [discard(true), line.ok_or_else(|| untypable(terminal))?].concat()
+                on_empty_line(
+                    pane,
+                    Editor::Present,
+                    &line.ok_or_else(|| untypable(terminal))?,
+                )
             }
             Route::Nested { prompt } => {
                 let exchange = Exchange::new(&text.0, token, id, prompt, size.columns());
                 within = Some(recording.index.pending().last().map_or(0, Command::id));
                 script = Some(exchange.script);
-                [discard(true), exchange.opening].concat()
+                on_empty_line(pane, Editor::Present, &exchange.opening)
             }
         };
         if matches!(route, Route::Key | Route::Line) {

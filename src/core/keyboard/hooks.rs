@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::Keyboard;
+use super::{Keyboard, on_empty_line};
 use crate::core::{Pane, Recording};
 use crate::model::Result;
-use crate::shell::{Dialect, Resume, delivery};
+use crate::shell::delivery::Editor;
+use crate::shell::{Dialect, Resume};
 use crate::sys;
 
 /// Long enough for a shell to load them on a loaded machine.
@@ -33,10 +34,7 @@ impl Keyboard {
         let typed_at = recording.position();
         let token = terminal.meta.token.as_deref().unwrap_or_default();
         let line = dialect.rehook(&terminal.journal, token, recording.progress(), resume)?;
-        let discard = pane
-            .line_mode()
-            .map(|mode| delivery::discard_line(mode, has_line_editor(pane)));
-        pane.write(self, &[discard.unwrap_or_default(), line].concat())?;
+        pane.write(self, &on_empty_line(pane, editor_of(pane), &line))?;
         let is_loaded =
             |now: &Recording| now.progress().seq >= seq && now.progress().phase_at > typed_at;
         if !pane.await_recorded(sys::within(LOAD_TIMEOUT), is_loaded)? && pane.is_alive() {
@@ -47,11 +45,14 @@ impl Keyboard {
 }
 
 /// Whether a raw tty at the prompt is the shell's doing, and not left over from some program.
-pub fn has_line_editor(pane: &Pane) -> bool {
+pub fn editor_of(pane: &Pane) -> Editor {
     let program = pane.shell().and_then(|shell| sys::executable(shell.pid));
     let marked = pane
         .recording()
         .and_then(|recording| recording.progress().shell);
     let turned_off = marked.is_some_and(|shell| shell.marks_starts && !shell.keyed);
-    !turned_off && !program.is_some_and(|program| program.ends_with("dash"))
+    match turned_off || program.is_some_and(|program| program.ends_with("dash")) {
+        true => Editor::Absent,
+        false => Editor::Present,
+    }
 }

@@ -10,6 +10,7 @@ mod readiness;
 mod start;
 
 pub use input::{Input, Step};
+pub(super) use readiness::BUSY_GRACE;
 pub use readiness::Placement;
 
 use std::cell::Cell;
@@ -20,7 +21,7 @@ use crate::core::context::OnTyped;
 use crate::core::{Check, Pane, Recording, follow, pause};
 use crate::journal::{Event, Journal, Kind};
 use crate::model::{Error, Result};
-use crate::shell::delivery;
+use crate::shell::delivery::{self, Editor};
 use crate::status::{Observation, PaneStatus};
 use crate::sys::{LineMode, Lock, Tty};
 
@@ -93,6 +94,7 @@ impl Keyboard {
             pane,
             Event {
                 unentered: unentered.unwrap_or(0),
+                one_line: !self.is_at_prompt() && is_one_line(&whole),
                 ..sent
             },
         );
@@ -150,11 +152,23 @@ impl Keyboard {
             return Err(pane.busy("its shell has just left its prompt"));
         }
         self.has_typed.set(true);
-        let discard = pane
-            .line_mode()
-            .map(|mode| delivery::discard_line(mode, true));
-        pane.write(self, &[&discard.unwrap_or_default(), opening].concat())
+        pane.write(self, &on_empty_line(pane, Editor::Present, opening))
     }
+}
+
+/// The keys that discard whatever is on the input line, and then `line`.
+fn on_empty_line(pane: &Pane, editor: Editor, line: &[u8]) -> Vec<u8> {
+    let discard = pane
+        .line_mode()
+        .map(|mode| delivery::discard_line(mode, editor));
+    [&discard.unwrap_or_default(), line].concat()
+}
+
+/// Whether the bytes are plain text and then one Enter. Any other key could be a turn of its own.
+fn is_one_line(bytes: &[u8]) -> bool {
+    bytes.split_last().is_some_and(|(last, text)| {
+        b"\r\n".contains(last) && !text.iter().any(u8::is_ascii_control)
+    })
 }
 
 /// Puts a `sent` event in the index. It comes before the typing, so that a note left in answer to

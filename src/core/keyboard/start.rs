@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
-use super::Keyboard;
 use super::readiness::{BUSY_GRACE, KEY_TIMEOUT, Route, no_nested_shell};
+use super::{Keyboard, on_empty_line};
 use crate::core::{Check, Pane, follow, never};
 use crate::journal::Command;
 use crate::model::{Error, ErrorKind, Result};
-use crate::shell::{Phase, Receipt, Resume, delivery, nested};
+use crate::shell::delivery::{self, Editor};
+use crate::shell::{Dialect, Phase, Receipt, Resume, nested};
 use crate::status::{SETTLE, Truth};
 use crate::sys;
 
@@ -67,63 +68,69 @@ impl Keyboard {
                 return Ok(Check::Holds(()));
             }
             next_check = give_up.min(Instant::now() + BUSY_GRACE);
-            let is_own = !matches!(route, Route::Sentinel);
-            let shell = pane.shell_process();
-            // A typed line marks a start of its own, before the command's.
-            let may_be_ours = !matches!(route, Route::Key) && shell.is_some();
-            let is_overtaken = is_own
-                && !may_be_ours
-                && matches!(
-                    recording.progress().phase,
-                    Phase::Command | Phase::Continuation
-                );
-            // The keys have had their effect, or ample time for one, and the shell waits as before.
             let has_arrived = recording.position() > position || typed_at.elapsed() >= KEY_TIMEOUT;
-            let shell = shell.filter(|shell| shell.awaits_command() != Truth::No);
-            let is_ignored = is_own
-                && !is_overtaken
-                && has_arrived
-                && shell.is_some()
-                && pane.quiet() >= SETTLE
-                && pane.is_caught_up();
+            let delay = delay_of(pane, &route, has_arrived)?;
             pane.require_working_recorder()?;
-            if is_ignored && matches!(route, Route::Key) && Instant::now() < give_up {
+            let has_time = Instant::now() < give_up;
+            match delay {
+                Delay::Unexplained if has_time => {}
                 // A plug-in has unbound the key, or half an escape sequence took its first bytes.
-                (route, typed_at, position) = (
-                    Route::Line,
-                    Instant::now(),
-                    pane.require_recording()?.position(),
-                );
-                let discard = pane
-                    .line_mode()
-                    .map(|mode| delivery::discard_line(mode, true));
-                pane.write(
-                    self,
-                    &[&discard.unwrap_or_default(), delivery::LINE].concat(),
-                )?;
-            } else if is_overtaken || is_ignored || Instant::now() >= give_up {
-                if !abandon(pane, command)? {
-                    return Ok(Check::Holds(()));
-                } else if let Some(dialect) =
-                    shell.and_then(|shell| shell.dialect).filter(|_| is_ignored)
-                {
-                    self.install_hooks(pane, dialect, Resume::Nothing)?;
+                Delay::Ignored(_) if has_time && matches!(route, Route::Key) => {
+                    (route, typed_at) = (Route::Line, Instant::now());
+                    position = pane.require_recording()?.position();
+                    pane.write(self, &on_empty_line(pane, Editor::Present, delivery::LINE))?;
                 }
-                return Err(not_started(
-                    pane,
-                    match (is_overtaken, is_ignored) {
-                        (true, _) => "someone else started a command at the same moment",
-                        (_, true) => "the shell did not take it; try again",
-                        _ => {
-                            "the shell did not take it in time; after a Ctrl-S, the key C-q lets it go on"
-                        }
-                    },
-                ));
+                _ if !abandon(pane, command)? => return Ok(Check::Holds(())),
+                _ => {
+                    if let Delay::Ignored(Some(dialect)) = delay {
+                        self.install_hooks(pane, dialect, Resume::Nothing)?;
+                    }
+                    return Err(not_started(pane, delay.reason()));
+                }
             }
             Ok(Check::Again(next_check))
         })?;
         Ok(())
     }
+}
+
+/// Why a command has not started.
+#[derive(Clone, Copy)]
+enum Delay {
+    /// Someone else's command has the shell.
+    Overtaken,
+    /// The keys have arrived, and the shell waits as before.
+    Ignored(Option<Dialect>),
+    Unexplained,
+}
+
+impl Delay {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Overtaken => "someone else started a command at the same moment",
+            Self::Ignored(_) => "the shell did not take it; try again",
+            Self::Unexplained => {
+                "the shell did not take it in time; after a Ctrl-S, the key C-q lets it go on"
+            }
+        }
+    }
+}
+
+/// `has_arrived` says that the keys have had some effect, or ample time for one.
+fn delay_of(pane: &Pane, route: &Route, has_arrived: bool) -> Result<Delay> {
+    if matches!(route, Route::Sentinel) {
+        return Ok(Delay::Unexplained);
+    }
+    let shell = pane.shell_process();
+    // A typed line marks a start of its own, before the command's.
+    let may_be_ours = !matches!(route, Route::Key) && shell.is_some();
+    let phase = pane.require_recording()?.progress().phase;
+    if !may_be_ours && matches!(phase, Phase::Command | Phase::Continuation) {
+        return Ok(Delay::Overtaken);
+    }
+    let waiting = shell.filter(|shell| shell.awaits_command() != Truth::No);
+    let ignoring = waiting.filter(|_| has_arrived && pane.quiet() >= SETTLE && pane.is_caught_up());
+    Ok(ignoring.map_or(Delay::Unexplained, |shell| Delay::Ignored(shell.dialect)))
 }
 
 /// Takes back a command that has not started. Returns `false` if it is too late for that.

@@ -170,6 +170,7 @@ fn populate(
             recorder[0].clone(),
             host::COMMAND.into(),
             gate.path().into(),
+            endpoint.runtime.host_socket(&launch.token)?.into(),
         ],
         recorder: &recorder,
     })?);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Backing, Pane, capture_lines};
+use super::{Backing, Pane, Recorded, capture_lines};
 use crate::core::{Recording, pause, secret_pattern};
 use crate::journal::Mode;
 use crate::model::Result;
@@ -33,6 +33,7 @@ impl Pane {
             Ok(Evidence {
                 agent: Some(None),
                 quiet: Duration::ZERO,
+                has_reply: false,
                 ..pane.basic_evidence()?
             })
         };
@@ -108,6 +109,7 @@ impl Pane {
             alive: self.is_alive().into(),
             quiet: self.quiet_for_verdict(),
             marks: self.recording().map(marks).transpose()?,
+            has_reply: self.has_reply(),
             secret_wording: secret_pattern(),
             ..Evidence::default()
         })
@@ -122,9 +124,10 @@ impl Pane {
     fn gather(&mut self, missing: Missing, evidence: &mut Evidence) -> Result<()> {
         match missing {
             Missing::Shell => {
-                let shell = self.shell();
-                evidence.is_shell_hidden = shell.is_none();
-                evidence.shell = Some(shell.and_then(|shell| self.describe(&shell)));
+                let visible = self.shell().map(|shell| self.describe(&shell));
+                let described = visible.or_else(|| self.describe_hidden_shell());
+                evidence.is_shell_hidden = described.is_none();
+                evidence.shell = Some(described.flatten());
             }
             Missing::Prompt => evidence.has_awaited_prompt = true,
             Missing::Agent => evidence.agent = Some(self.agent_evidence()?),
@@ -133,7 +136,13 @@ impl Pane {
                 self.read_line(evidence.job.get_or_insert_default())?;
                 evidence.has_line = true;
             }
-            Missing::CaughtUp => evidence.caught_up = Some(self.is_caught_up()),
+            Missing::CaughtUp => {
+                let is_caught_up = |recorded: &Recorded| match &evidence.job {
+                    Some(job) if job.is_back_at_prompt() => recorded.has_nothing_in_transit(),
+                    _ => recorded.is_caught_up(),
+                };
+                evidence.caught_up = Some(self.recorded().is_none_or(is_caught_up));
+            }
         }
         Ok(())
     }
@@ -146,19 +155,18 @@ impl Pane {
 
     /// What the kernel says of the foreground job.
     pub fn probe(&self) -> JobEvidence {
-        let mut job = JobEvidence {
-            quiet: self.quiet_for_verdict(),
+        let (quiet, facts) = (self.quiet_for_verdict(), self.job_facts());
+        JobEvidence {
+            quiet,
+            mode: facts.mode,
+            unread_input: facts.has_unread_input,
+            job: facts.job,
             full_screen: self.is_full_screen(),
             editing: self
                 .recording()
                 .is_some_and(|recording| recording.progress().modes.bracketed_paste),
             ..JobEvidence::default()
-        };
-        if let Some((tty, leader)) = self.tty().zip(self.leader()) {
-            (job.mode, job.unread_input) = (tty.line_mode(), tty.has_unread_input());
-            job.job = sys::foreground(&tty, &leader);
         }
-        job
     }
 
     /// The same, with the last line of the screen.
@@ -195,12 +203,12 @@ impl Pane {
             Some(recording) => last_text(recording, job.full_screen)?,
         };
         job.set_line(&text);
+        job.repeats_prompt =
+            job.unfinished && !job.full_screen && self.is_answered_prompt(&job.line)?;
         if let Some((recording, gap)) = self.recording().zip(gap_at_prompt) {
-            let before = recording
-                .render(gap.saturating_sub(LINE_WINDOW)..gap, String::new())?
-                .cursor_line();
+            let before = line_at(recording, gap)?;
             job.is_known_prompt =
-                job.unfinished && !before.trim().is_empty() && job.line.starts_with(before.trim());
+                job.unfinished && !before.is_empty() && job.line.starts_with(&before);
         }
         Ok(())
     }
@@ -262,6 +270,12 @@ pub fn observe_all(panes: &mut [Pane]) -> Result<Vec<Observation>> {
         .zip(gathered)
         .map(|(pane, evidence)| pane.complete(evidence, Pane::basic_evidence))
         .collect()
+}
+
+/// The line that the cursor was on when the log had `offset` bytes, trimmed.
+pub(super) fn line_at(recording: &Recording, offset: u64) -> Result<String> {
+    let renderer = recording.render(offset.saturating_sub(LINE_WINDOW)..offset, String::new())?;
+    Ok(renderer.cursor_line().trim().into())
 }
 
 /// The latest text of a terminal, and whether the cursor is on a line of it.

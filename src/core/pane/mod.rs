@@ -4,9 +4,11 @@
 mod agent;
 mod asked;
 mod evidence;
+mod kernel;
 mod notes;
 mod polled;
 mod recorded;
+mod repl;
 mod screen_diff;
 mod shell;
 
@@ -281,13 +283,14 @@ impl Pane {
     /// When to probe for a question again: once output has settled, and then ever less often.
     pub fn next_probe(&self) -> Instant {
         let quiet = self.quiet();
-        if quiet >= SETTLE {
-            self.wake_on_output();
-        }
-        Instant::now()
-            + SETTLE
-                .checked_sub(quiet)
-                .unwrap_or((quiet / 4).min(SLOWEST_PROBE))
+        let delay = match SETTLE.checked_sub(quiet) {
+            Some(left) => self.await_reply().map_or(left, |soon| soon.min(left)),
+            None => {
+                self.wake_on_output();
+                (quiet / 4).min(SLOWEST_PROBE)
+            }
+        };
+        Instant::now() + delay
     }
 
     /// Waits up to `timeout` for something that marks or output make true. Returns `false` if it

@@ -176,11 +176,18 @@ impl Recorded {
     /// The kernel shows a job blocked before its last output has come through tmux. That output
     /// may be its question, or the shell's mark that it has ended.
     pub fn is_caught_up(&self) -> bool {
-        let (least, most) = if self.has_link() {
-            FOLLOWER_TRANSIT
-        } else {
-            LISTING_TRANSIT
-        };
+        self.is_caught_up_within(match self.has_link() {
+            true => FOLLOWER_TRANSIT,
+            false => LISTING_TRANSIT,
+        })
+    }
+
+    /// The same, when the log already ends with what the job was expected to print last.
+    pub fn has_nothing_in_transit(&self) -> bool {
+        self.is_caught_up_within(LISTING_TRANSIT)
+    }
+
+    fn is_caught_up_within(&self, (least, most): (Duration, Duration)) -> bool {
         let server = self.leader().map(|leader| leader.parent);
         let recorder = self
             .checkpoint

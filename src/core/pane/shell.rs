@@ -1,10 +1,10 @@
-//! Finding a pane's shell, and what the kernel says of it.
+//! Finding a pane's shell.
 
 use super::Pane;
 use crate::journal::Mode;
 use crate::shell::{self, Dialect, Phase};
-use crate::status::{ShellProcess, Truth};
-use crate::sys::{self, Process, Reading};
+use crate::status::ShellProcess;
+use crate::sys::{self, Process};
 
 impl Pane {
     /// A terminal's own shell, or the interactive shell in the foreground of a foreign pane.
@@ -12,10 +12,11 @@ impl Pane {
         let marked = self
             .recording()
             .and_then(|recording| recording.progress().shell);
+        // Without the leader we may be in another pid namespace, where the marked pid is a stranger's.
+        let leader = self.leader()?;
         if let Some(shell) = marked.and_then(|shell| sys::process(shell.pid)) {
             return Some(shell);
         }
-        let leader = self.leader()?;
         let front = || {
             sys::process(leader.foreground).filter(|front| Dialect::of_interactive(front).is_some())
         };
@@ -38,28 +39,9 @@ impl Pane {
 
     /// What the kernel says of that shell, if it is in the foreground.
     pub fn shell_process(&self) -> Option<ShellProcess> {
-        self.describe(&self.shell()?)
-    }
-
-    pub(in crate::core) fn describe(&self, shell: &Process) -> Option<ShellProcess> {
-        let tty = self.tty().filter(|_| shell.is_in_foreground());
-        let marked = self
-            .recording()
-            .and_then(|recording| recording.progress().shell);
-        let (tty, dialect) = (tty?, Dialect::of_interactive(shell));
-        let is_raw = tty.line_mode().is_some_and(|mode| !mode.canonical);
-        let has_unread_input = tty.has_unread_input();
-        let reading = sys::reading_of(&tty, shell.pid);
-        let at_top_level = dialect
-            .filter(|_| reading != Reading::No)
-            .and_then(|dialect| dialect.is_at_top_level(shell, is_raw));
-        Some(ShellProcess {
-            dialect,
-            is_replaced: marked.is_some_and(|was| was.is_replaced_by(shell)),
-            reading,
-            at_top_level: at_top_level.map_or(Truth::Unknown, Truth::from),
-            is_raw,
-            has_unread_input,
-        })
+        match self.shell() {
+            Some(shell) => self.describe(&shell),
+            None => self.describe_hidden_shell()?,
+        }
     }
 }

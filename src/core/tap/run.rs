@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{ExchangeStage, Tap};
+use crate::core::keyboard::BUSY_GRACE;
 use crate::core::{Check, CommandSpan, Keyboard, NO_CODE, Outcome, Output, Pane, follow};
 use crate::model::{Error, Result, Text};
 use crate::shell::Dialect;
@@ -12,8 +13,6 @@ use crate::sys;
 use crate::sys::Lock;
 use crate::text::Limits;
 
-/// A command that was just interrupted or answered gets this long to end before it counts as busy.
-const BUSY_GRACE: Duration = Duration::from_millis(300);
 /// A shell that has the foreground and is not reading may be starting, or drawing its prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a shell, however far away, gets to say that it is ready for the command.

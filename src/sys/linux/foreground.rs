@@ -1,120 +1,117 @@
-//! Whether a terminal's foreground job is waiting for input.
+//! What the threads of a terminal's foreground job are waiting for.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::Duration;
 
-use super::wait_set::{Devices, reading};
-use super::{Stat, numbered, session};
-use crate::sys::{Foreground, Process, Reading, Tty, foreground_members};
+use rustix::process::{Pid, getpgid};
+
+use super::permission::{may_debug, shows_waits};
+use super::wait_set::{Devices, from_system_call, from_wait_channel};
+use super::{Stat, all_pids, numbered};
+use crate::sys::{Foreground, HIDDEN_NAME, Process, Reading, Tty, session};
 
 /// Two probes that collide look like a reader to each other, but not twice this far apart.
 const PROBE_GAP: Duration = Duration::from_millis(10);
 
-/// Looks at the foreground job of the terminal that `leader` started.
-pub fn foreground(tty: &Tty, leader: &Process) -> Foreground {
-    let members = foreground_members(leader);
-    let devices = Devices {
-        own: tty.device(),
-        is_controlling: true,
-    };
-    let mut job = Foreground {
-        reading: Reading::No,
-        names: members.iter().map(|member| member.name.clone()).collect(),
-        ..Foreground::default()
-    };
-    for member in &members {
-        survey_threads(member.pid, devices, &mut job);
+/// Adds what the threads of `members` are doing to `job`.
+pub fn survey_waits(tty: &Tty, leader: &Process, members: &[Process], job: &mut Foreground) {
+    let devices = Devices::controlling(tty);
+    job.reading = Reading::No;
+    for member in members {
+        let threads = survey_threads(member.pid, devices);
+        job.reading = job.reading.max(threads.reading);
+        job.working |= threads.working;
     }
-    if rank(job.reading) < rank(Reading::Multiplexed) && holds_read_lock(tty) {
-        job.reading = Reading::Blocked;
+    if job.reading < Reading::Multiplexed && has_hidden_member(leader, members) {
+        job.reading = job.reading.max(Reading::Unknown);
+        job.is_guarded = true;
+        job.names.push(HIDDEN_NAME.into());
     }
-    let altered = tty
-        .line_mode()
-        .is_some_and(|mode| !(mode.canonical && mode.echo));
-    if job.reading == Reading::No && !job.working && altered {
-        survey_outsiders(leader, devices, &mut job);
+    let is_altered = |mode: crate::sys::LineMode| !(mode.canonical && mode.echo);
+    if !shows_waits() {
+        job.reading = Reading::Unknown;
+    } else if job.reading == Reading::No && !job.working && tty.line_mode().is_some_and(is_altered)
+    {
+        job.reading = outside_reader(tty, leader).unwrap_or(Reading::No);
     }
-    if job.reading != Reading::No {
-        for member in &members {
-            survey_descriptors(member.pid, &mut job);
-        }
-    }
-    job
 }
 
-/// How one process of the foreground job relates to the terminal. Unlike [`foreground`], this
+/// How one process of the foreground job relates to the terminal. Unlike a survey of the job, this
 /// costs no more as the machine's processes grow in number.
 pub fn reading_of(tty: &Tty, pid: i32) -> Reading {
-    let mut job = Foreground {
-        reading: Reading::No,
-        ..Foreground::default()
-    };
-    survey_threads(
-        pid,
-        Devices {
-            own: tty.device(),
-            is_controlling: true,
-        },
-        &mut job,
-    );
-    job.reading
-}
-
-/// Orders findings so that the strongest sign of a reader stands for the whole job.
-fn rank(reading: Reading) -> u8 {
-    match reading {
-        Reading::No => 0,
-        Reading::Unknown => 1,
-        Reading::Polling => 2,
-        Reading::Multiplexed => 3,
-        Reading::Blocked | Reading::BlockedForByte => 4,
+    match shows_waits() {
+        true => survey_threads(pid, Devices::controlling(tty)).reading,
+        false => Reading::Unknown,
     }
 }
 
-fn survey_threads(pid: i32, devices: Devices, job: &mut Foreground) {
+struct Threads {
+    reading: Reading,
+    working: bool,
+}
+
+fn survey_threads(pid: i32, devices: Devices) -> Threads {
+    let mut threads = Threads {
+        reading: Reading::No,
+        working: false,
+    };
+    let may_debug = may_debug(pid);
     for thread in numbered(&format!("/proc/{pid}/task")) {
         let task = format!("/proc/{pid}/task/{thread}");
         match Stat::read(&format!("{task}/stat")).map(|stat| stat.state) {
-            Some(b'R' | b'D') => job.working = true,
+            Some(b'R' | b'D') => threads.working = true,
             Some(b'S') => {
-                let found = reading(&task, devices);
-                job.reading = std::cmp::max_by_key(job.reading, found, |each| rank(*each));
+                let exact = may_debug
+                    .then(|| from_system_call(&task, devices))
+                    .flatten();
+                let found = exact.unwrap_or_else(|| from_wait_channel(&task, devices));
+                threads.reading = threads.reading.max(found);
             }
             _ => {}
         }
     }
+    threads
+}
+
+/// Whether the job has a process that `/proc` leaves out, as it does other users' under `hidepid`.
+/// Such a process still answers to its pid, and is still listed among its parent's children.
+fn has_hidden_member(leader: &Process, members: &[Process]) -> bool {
+    let is_hidden_member = |pid: i32| {
+        let group = Pid::from_raw(pid).and_then(|pid| getpgid(Some(pid)).ok());
+        !Path::new(&format!("/proc/{pid}")).exists()
+            && group.is_some_and(|group| group.as_raw_pid() == leader.foreground)
+    };
+    let has_hidden_child = |Process { pid, .. }: &Process| {
+        let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+        let children = children.unwrap_or_default();
+        children
+            .split(' ')
+            .flat_map(str::parse)
+            .any(is_hidden_member)
+    };
+    leader.foreground > 0
+        && (is_hidden_member(leader.foreground) || members.iter().any(has_hidden_child))
 }
 
 /// A program such as pinentry asks on behalf of the job, from outside its session.
-fn survey_outsiders(leader: &Process, devices: Devices, job: &mut Foreground) {
-    let insiders = session(leader.pid);
-    let devices = Devices {
-        is_controlling: false,
-        ..devices
-    };
+fn outside_reader(tty: &Tty, leader: &Process) -> Option<Reading> {
+    let (insiders, devices) = (session(leader.pid), Devices::foreign(tty));
     let has_tty = |pid: &i32| {
         let mut descriptors = numbered(&format!("/proc/{pid}/fd")).take(16);
         descriptors.any(|fd| devices.includes(&format!("/proc/{pid}"), fd as u64))
     };
     let is_outside = |pid: &i32| insiders.iter().all(|insider| insider.pid != *pid);
-    for pid in numbered("/proc").filter(is_outside).filter(has_tty) {
-        let mut outsider = Foreground {
-            reading: Reading::No,
-            ..Foreground::default()
-        };
-        survey_threads(pid, devices, &mut outsider);
-        if rank(outsider.reading) >= rank(Reading::Multiplexed) {
-            job.reading = outsider.reading;
-        }
-    }
+    let outsiders = all_pids().filter(is_outside).filter(has_tty);
+    let readings = outsiders.map(|pid| survey_threads(pid, devices).reading);
+    readings.max().filter(|best| *best >= Reading::Polling)
 }
 
 /// Whether someone is blocked in `read` on the tty, holding its read lock. This needs no rights
 /// over the reader, and a read of no bytes takes none from it.
-fn holds_read_lock(tty: &Tty) -> bool {
+pub fn has_blocked_reader(tty: &Tty) -> bool {
     // Reading our own controlling terminal from the background would stop us.
-    if rustix::termios::tcgetsid(tty).is_ok() {
+    if !shows_waits() || rustix::termios::tcgetsid(tty).is_ok() {
         return false;
     }
     let probe = || rustix::io::read(tty, &mut [0u8; 0]) == Err(rustix::io::Errno::AGAIN);
@@ -122,28 +119,4 @@ fn holds_read_lock(tty: &Tty) -> bool {
         std::thread::sleep(PROBE_GAP);
         probe()
     }
-}
-
-fn survey_descriptors(pid: i32, job: &mut Foreground) {
-    let mut sockets = Vec::new();
-    for fd in numbered(&format!("/proc/{pid}/fd")) {
-        let path = format!("/proc/{pid}/fd/{fd}");
-        let target = fs::read_link(&path).unwrap_or_default();
-        job.holds_pty |= target.ends_with("ptmx");
-        if target.to_string_lossy().starts_with("socket:") {
-            sockets.extend(fs::metadata(&path).map(|socket| socket.ino().to_string()));
-        }
-    }
-    if sockets.is_empty() {
-        return;
-    }
-    let listens = |table: &str, state_column: usize, listening: &str, inode_column: usize| {
-        let table = fs::read(format!("/proc/{pid}/net/{table}")).unwrap_or_default();
-        String::from_utf8_lossy(&table).lines().any(|line| {
-            let column = |index| line.split_whitespace().nth(index).unwrap_or_default();
-            column(state_column) == listening && sockets.iter().any(|s| s == column(inode_column))
-        })
-    };
-    job.serves_network |= listens("tcp", 3, "0A", 9) || listens("tcp6", 3, "0A", 9);
-    job.serves_locally |= listens("unix", 3, "00010000", 6);
 }

@@ -1,21 +1,25 @@
 //! Linux: processes from `/proc`, and notifications over D-Bus.
 
+mod descriptors;
 mod foreground;
+mod permission;
 mod variables;
 mod wait_set;
+mod watches;
 
-pub use foreground::{foreground, reading_of};
+pub use descriptors::backlog;
+pub(super) use descriptors::descriptors;
+pub use foreground::{has_blocked_reader, reading_of, survey_waits};
+pub use permission::shows_waits;
 pub use variables::exported_integers;
+pub use watches::Watches;
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags};
-use rustix::fs::{Mode, OFlags};
-
-use super::{Backlog, Process};
+use super::Process;
 
 const PF_EXITING: u64 = 4;
 
@@ -71,27 +75,13 @@ pub fn process(pid: i32) -> Option<Process> {
     Stat::of(pid).map(|stat| stat.process)
 }
 
-/// Every process that we can see.
-pub fn processes() -> Vec<Process> {
-    numbered("/proc").filter_map(process).collect()
+pub fn all_pids() -> impl Iterator<Item = i32> {
+    numbered("/proc")
 }
 
 /// Whether a process lives and is not on its way out.
 pub fn is_staying(pid: i32) -> bool {
     Stat::of(pid).is_some_and(|stat| !stat.doomed)
-}
-
-/// The processes in the session that `leader` started, even if it has ended.
-pub fn session(leader: i32) -> Vec<Process> {
-    let in_session = |pid: &i32| {
-        let pid = rustix::process::Pid::from_raw(*pid);
-        // Far cheaper than the stat file. Kernel threads have session 0, which rustix cannot hold.
-        // SAFETY: getsid takes no pointer and changes nothing.
-        pid.is_some_and(|pid| unsafe { libc::getsid(pid.as_raw_pid()) } == leader)
-    };
-    let members = numbered("/proc").filter(in_session).filter_map(Stat::of);
-    let members = members.filter(|stat| stat.process.session == leader);
-    members.map(|stat| stat.process).collect()
 }
 
 pub fn arguments(pid: i32) -> Vec<String> {
@@ -111,36 +101,8 @@ pub fn directory_of(pid: i32) -> Option<PathBuf> {
 
 /// The pid that the kernel gave out last.
 pub fn newest_pid() -> Option<i32> {
-    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    let load = shows_waits().then(|| fs::read_to_string("/proc/loadavg").ok())??;
     load.split_whitespace().next_back()?.parse().ok()
-}
-
-pub fn backlog(pid: i32) -> Backlog {
-    let path = |fd: u8| format!("/proc/{pid}/fd/{fd}");
-    let is = |fd, kind| {
-        fs::read_link(path(fd)).is_ok_and(|target| target.to_string_lossy().starts_with(kind))
-    };
-    let prints = [1, 2]
-        .into_iter()
-        .any(|fd| is(fd, "/dev/pts/") || is(fd, "/dev/tty"));
-    let open = || rustix::fs::open(path(0), OFlags::RDONLY | OFlags::NONBLOCK, Mode::empty()).ok();
-    let Some(pipe) = (prints && is(0, "pipe:")).then(open).flatten() else {
-        return Backlog::NoPipe;
-    };
-    match super::poll(
-        &mut [PollFd::new(&pipe, PollFlags::IN)],
-        Some(Duration::ZERO),
-    )[..]
-    {
-        [true] => Backlog::Unread,
-        // A filter that pauses may have taken input that it has yet to print.
-        _ if fs::read_to_string(format!("/proc/{pid}/wchan"))
-            .is_ok_and(|wait| wait.contains("nanosleep")) =>
-        {
-            Backlog::Unread
-        }
-        _ => Backlog::Empty,
-    }
 }
 
 /// The entries of a directory that are numbers: processes, threads or descriptors.

@@ -7,12 +7,14 @@ use std::sync::{Mutex, PoisonError};
 use elf::ElfStream;
 use elf::endian::NativeEndian;
 
+use super::permission::may_debug;
+
 /// An executable's device and inode, the names that were looked up in it, and what was found.
 type SymbolLookup = ((u64, u64), &'static [&'static str], Option<Vec<u64>>);
 
 /// The values of some `int` variables of a process. `None` if any of them cannot be read.
 pub fn exported_integers(pid: i32, names: &'static [&'static str]) -> Option<Vec<i32>> {
-    let memory = File::open(format!("/proc/{pid}/mem")).ok()?;
+    let memory = may_debug(pid).then(|| File::open(format!("/proc/{pid}/mem")).ok())??;
     let entry = entry_point(pid)?;
     let read = |distance: u64| {
         let mut bytes = [0; 4];

@@ -1,12 +1,12 @@
 //! What one sleeping thread is waiting for.
 //!
 //! Its `syscall` file names the call and the arguments, and its memory holds the descriptors of a
-//! `poll` or `select`. Yama may hide both; then `wchan` gives a coarser answer.
+//! `poll` or `select`. Where we may not read those, `wchan` gives a coarser answer.
 
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 
-use crate::sys::Reading;
+use crate::sys::{Reading, Tty};
 
 /// A program that waits on more descriptors than this is not asking a question.
 const MAX_DESCRIPTORS: u64 = 1024;
@@ -14,12 +14,28 @@ const MAX_DESCRIPTORS: u64 = 1024;
 /// The devices that stand for the terminal.
 #[derive(Clone, Copy)]
 pub struct Devices {
-    pub own: Option<u64>,
+    own: Option<u64>,
     /// The terminal controls the process in question, so that `/dev/tty` means it too.
-    pub is_controlling: bool,
+    is_controlling: bool,
 }
 
 impl Devices {
+    /// As the processes of the terminal's own session see it.
+    pub fn controlling(tty: &Tty) -> Self {
+        Self {
+            is_controlling: true,
+            ..Self::foreign(tty)
+        }
+    }
+
+    /// As any other process sees it.
+    pub fn foreign(tty: &Tty) -> Self {
+        Self {
+            own: rustix::fs::fstat(tty).ok().map(|tty| tty.st_rdev),
+            is_controlling: false,
+        }
+    }
+
     /// Whether the descriptor `fd` of the process or thread at `task` is the terminal.
     pub fn includes(self, task: &str, fd: u64) -> bool {
         let path = format!("{task}/fd/{fd}");
@@ -62,12 +78,9 @@ impl SystemCall {
     }
 }
 
-/// Whether the sleeping thread at `task`, a directory under `/proc`, waits for the terminal.
-pub fn reading(task: &str, devices: Devices) -> Reading {
-    from_system_call(task, devices).unwrap_or_else(|| from_wait_channel(task, devices))
-}
-
-fn from_system_call(task: &str, devices: Devices) -> Option<Reading> {
+/// Whether the sleeping thread at `task`, a directory under `/proc`, waits for the terminal. This
+/// needs the right to debug it.
+pub fn from_system_call(task: &str, devices: Devices) -> Option<Reading> {
     let line = fs::read_to_string(format!("{task}/syscall")).ok()?;
     let mut words = line.split_whitespace();
     let call = SystemCall::numbered(words.next()?.parse().ok()?);
@@ -136,7 +149,8 @@ fn registered(task: &str, epoll: u64) -> Vec<u64> {
     info.lines().filter_map(wanted).collect()
 }
 
-fn from_wait_channel(task: &str, devices: Devices) -> Reading {
+/// The same, as far as the name of the kernel function that it sleeps in says.
+pub fn from_wait_channel(task: &str, devices: Devices) -> Reading {
     let channel = fs::read_to_string(format!("{task}/wchan")).unwrap_or_default();
     let names = |parts: &[&str]| parts.iter().any(|part| channel.contains(part));
     if names(&["ep_poll", "epoll"]) {

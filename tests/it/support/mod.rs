@@ -42,6 +42,12 @@ pub fn binary() -> String {
     path.to_str().unwrap().into()
 }
 
+/// Whether the kernel shows what a thread waits for. macOS does not, and `PAIRMUX_EVIDENCE=portable`
+/// runs the tests as if Linux did not either.
+pub fn shows_waits() -> bool {
+    cfg!(target_os = "linux") && std::env::var("PAIRMUX_EVIDENCE").as_deref() != Ok("portable")
+}
+
 /// The path of a program that `tests/run` installs.
 #[track_caller]
 pub fn program(name: &str) -> PathBuf {
@@ -112,6 +118,7 @@ impl Sandbox {
             cwd: root.join("cwd"),
             env: env
                 .into_iter()
+                .chain((!shows_waits()).then(|| ("PAIRMUX_EVIDENCE", "portable".into())))
                 .map(|(name, value)| (name.into(), value))
                 .collect(),
             serial: AtomicUsize::new(0),

@@ -3,10 +3,13 @@
 mod compatibility;
 mod damage;
 mod delivery;
+#[cfg(target_os = "linux")]
+mod inspection;
 mod lifecycle;
 mod nested;
 mod output;
 mod pipelines;
+mod portable;
 mod prompts;
 mod reach;
 mod replies;

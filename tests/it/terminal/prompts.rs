@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, python};
 
 #[test]
 fn each_way_of_reading_is_a_question_with_its_evidence() {
@@ -38,11 +38,7 @@ fn each_way_of_reading_is_a_question_with_its_evidence() {
             json!([kind, "zorble"]),
             "{source}"
         );
-        // Where Yama hides a wait set, the evidence is the coarser "polling".
-        assert!(
-            [basis, "polling"].contains(&prompt["evidence"][0].as_str().unwrap()),
-            "{reply}"
-        );
+        assert_eq!(prompt["evidence"][0], basis, "{source}");
         assert_eq!(s.pm(&["peek", "t"])["prompt"], *prompt);
         assert_eq!(s.pm(&["ls"])["terminals"][0]["prompt"], *prompt);
         s.pm(&["send", "t", "--key", "C-c", "--wait"])
@@ -110,6 +106,32 @@ fn the_end_of_a_quiet_command_is_never_taken_for_a_question() {
     for milliseconds in 44..64 {
         s.run(&format!("sleep 0.0{milliseconds}")).done(0, "");
     }
+}
+
+#[test]
+fn each_turn_at_an_interpreter_has_its_whole_reply() {
+    let s = Sandbox::with_shell("bash");
+    s.run(&format!("{} -qS", python().display()))
+        .expect("awaiting-input");
+    let turn = |line: &str| {
+        s.pm(&["send", "t", "--text", line, "--enter", "--wait"])
+            .expect("awaiting-input")
+    };
+    for number in 0..30 {
+        let reply = turn(&format!("{number} * 2"));
+        assert_eq!(reply.output(), format!("{}\n>>> ", number * 2));
+        assert_eq!(s.pm(&["peek", "t"])["prompt"], reply["prompt"]);
+    }
+    assert_eq!(
+        turn("1\r2\r3")
+            .output()
+            .matches(['1', '2', '3'])
+            .next_back(),
+        Some("3")
+    );
+    // The program prints its own prompt, and is not reading.
+    let imitation = "import os; _ = os.write(1, b'>>> '); _ = os.system('sleep 0.1; echo late')";
+    assert_eq!(turn(imitation).output(), ">>> late\n>>> ");
 }
 
 #[test]
