@@ -4,6 +4,7 @@
 //! terminal is a pane that pairmux records. Any other pane is foreign, and is polled through tmux.
 
 mod adopt;
+mod attention;
 mod caller;
 mod condition;
 mod context;
@@ -27,6 +28,7 @@ pub mod topology;
 mod turn;
 
 pub use adopt::adopt;
+pub use attention::Attention;
 pub use caller::Caller;
 pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready};
 pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};

@@ -29,7 +29,18 @@ pub enum Target {
     Tmux(Box<Server>, TmuxObject),
 }
 
+/// What `address` names. A task's branch stands for its terminal, unless it names something itself.
 pub fn resolve(context: &Context, address: &Address, lookup: Lookup<'_>) -> Result<Target> {
+    match resolve_exactly(context, address, lookup) {
+        Err(error) if matches!(error.kind, ErrorKind::NoTerminal | ErrorKind::BadArgs) => {
+            let terminal = context.terminal_of_task(address.as_str())?.ok_or(error)?;
+            resolve_exactly(context, &Address::parse(terminal.name.as_str()), lookup)
+        }
+        found => found,
+    }
+}
+
+fn resolve_exactly(context: &Context, address: &Address, lookup: Lookup<'_>) -> Result<Target> {
     let (kind, generation) = match (lookup, &address.leaf) {
         (Lookup::Terminal, Leaf::Name(name)) => {
             let layer = context.descend(address, |_| Ok(()))?;
@@ -140,12 +151,35 @@ impl Context {
     /// The same for a terminal that may be gone, but for its archived journal.
     pub fn locate(&self, address: &str) -> Result<(Self, Name)> {
         let parsed = Address::parse(address);
-        match &parsed.leaf {
-            Leaf::Name(name) => Ok((self.descend(&parsed, |_| Ok(()))?, name.clone())),
-            _ => self
-                .terminal(address)
-                .map(|found| (found.context, found.name)),
+        match (self.terminal(address), &parsed.leaf) {
+            (Err(_), Leaf::Name(name)) => Ok((self.descend(&parsed, |_| Ok(()))?, name.clone())),
+            (found, _) => found.map(|found| (found.context, found.name)),
         }
+    }
+
+    /// The terminal of the task on `branch`. Among several, a live task comes first, and then one of
+    /// the repository that the caller is in.
+    fn terminal_of_task(&self, branch: &str) -> Result<Option<Terminal>> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let ranked = |terminal: Terminal| {
+            let link = terminal
+                .journal
+                .task_link()
+                .filter(|link| link.branch == branch)?;
+            Some((
+                (link.has_ended, !here.starts_with(link.repository)),
+                terminal,
+            ))
+        };
+        let mut found = Vec::from_iter(self.recorded_terminals().into_iter().filter_map(ranked));
+        let best = found.iter().map(|(rank, _)| *rank).min();
+        found.retain(|(rank, _)| Some(*rank) == best);
+        if found.len() > 1 {
+            let names = Vec::from_iter(found.iter().map(|(_, terminal)| terminal.label()));
+            let message = format!("the branch {branch} could mean {}", names.join(" or "));
+            return Err(Error::bad_args(message).with_hint("give the terminal's name"));
+        }
+        Ok(found.pop().map(|(_, terminal)| terminal))
     }
 
     fn descend(&self, address: &Address, check: impl Fn(Terminal) -> Result<()>) -> Result<Self> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::core::Pane;
+use crate::core::{Attention, Pane};
 use crate::journal::{Activity, Journal, Mode};
 use crate::model::Result;
 use crate::status::agent::Source;
@@ -44,6 +44,8 @@ pub struct Row {
     pub prompt: Option<Prompt>,
     #[serde(flatten)]
     pub agent: AgentSummary,
+    #[serde(flatten)]
+    pub attention: Attention,
     /// Its path from the caller's layer, in a listing of several layers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
@@ -79,6 +81,12 @@ impl AgentSummary {
             })
     }
 
+    /// Its name and its state, for a table.
+    pub fn describe(&self) -> Option<String> {
+        let state = self.state.map_or("unknown", Activity::word);
+        Some(format!("{}:{state}", self.name.as_ref()?))
+    }
+
     /// Whether the agent waits for a message, and not for an answer.
     pub fn is_between_turns(&self) -> bool {
         self.state == Some(Activity::Idle)
@@ -98,6 +106,7 @@ impl Row {
                 .map(|info| info.command.clone()),
             exit_code: pane.exit_code(),
             agent: AgentSummary::of(&observed),
+            attention: pane.attention(&observed),
             prompt: observed.prompt,
             ..Self::default()
         };

@@ -151,6 +151,7 @@ impl EventRow {
         let mut new = self.clone();
         (new.status, new.current_cmd) = (status, current_cmd);
         (new.lock_holder, new.prompt) = (None, None);
+        new.attention = Default::default();
         new
     }
 
@@ -198,6 +199,11 @@ impl PaneEvent {
 
 /// The names of the members that differ, among those whose change is an event.
 fn differences(before: &EventRow, now: &EventRow) -> Vec<&'static str> {
+    let dialogs = before
+        .attention
+        .dialog
+        .as_ref()
+        .zip(now.attention.dialog.as_ref());
     let members = [
         ("status", before.status != now.status),
         ("current_cmd", before.current_cmd != now.current_cmd),
@@ -205,6 +211,10 @@ fn differences(before: &EventRow, now: &EventRow) -> Vec<&'static str> {
         ("notes", before.notes != now.notes),
         ("child_socket", before.child_socket != now.child_socket),
         ("agent_state", before.agent.state != now.agent.state),
+        (
+            "fingerprint",
+            dialogs.is_some_and(|(was, is)| was.fingerprint != is.fingerprint),
+        ),
         ("mode", before.mode != now.mode),
     ];
     let differing = members.into_iter().filter(|(_, differs)| *differs);
@@ -216,8 +226,9 @@ impl fmt::Display for PaneEvent {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let describe = |row: &EventRow| {
             let (label, status) = (row.label(), row.status);
-            match &row.prompt {
-                Some(prompt) => format!("{label} is {status} ({})", one_line(&prompt.text)),
+            let gist = row.attention.dialog.as_ref().map(|dialog| &dialog.gist);
+            match gist.or(row.prompt.as_ref().map(|prompt| &prompt.text)) {
+                Some(asked) => format!("{label} is {status} ({})", one_line(asked)),
                 None => format!("{label} is {status}"),
             }
         };

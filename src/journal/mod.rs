@@ -9,6 +9,7 @@ mod meta;
 mod raw;
 mod report;
 mod store;
+mod task;
 
 pub use event::{Event, Kind};
 pub use index::{Command, Index, IndexTail};
@@ -16,6 +17,7 @@ pub use meta::{Meta, Mode};
 pub use raw::Raw;
 pub use report::{Activity, AgentReport, DialogRecord, Reporter, TurnEnd};
 pub use store::Store;
+pub use task::TaskLink;
 
 use std::fs::{self, File};
 use std::io;

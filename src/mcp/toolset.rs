@@ -21,7 +21,7 @@ const ADVICE: [(Toolset, &str); 4] = [
     (
         Toolset::Task,
         "A task is an agent on a branch and worktree of its own, in the repository where this \
-         server was started: start it, read its report, then complete or abort it.",
+         server was started or in repo: start it, read its report, then complete or abort it.",
     ),
     (
         Toolset::Mux,

@@ -60,6 +60,9 @@ pub enum Status {
     Matched,
     Interrupted,
     Merged,
+    Kept,
+    Synced,
+    Trusted,
     Aborted,
 }
 

@@ -134,6 +134,8 @@ fn titled(title: String, items: &[impl fmt::Display]) -> impl Iterator<Item = St
 fn cells(row: &Row) -> [String; 4] {
     let details = [
         Some(row.current_cmd.as_deref().map_or("-".into(), one_line)),
+        row.agent.describe().map(|agent| format!("[{agent}]")),
+        row.attention.unseen.then(|| "[unseen]".into()),
         row.lock_holder.map(|pid| format!("[lock:{pid}]")),
         (row.notes > 0).then(|| format!("[notes:{}]", row.notes)),
         row.child_socket.as_ref().map(|s| format!("[layer:{s}]")),

@@ -49,8 +49,8 @@ fn check(command: &str) -> Result<()> {
     } else {
         return Ok(());
     };
-    let message = format!("the command {problem}, so the prompt would not be its argument");
-    Err(Error::bad_args(message).with_hint("end it with the program that takes the prompt"))
+    let message = format!("the command {problem}, so no argument can be added to it");
+    Err(Error::bad_args(message).with_hint("end it with the agent's program and its flags"))
 }
 
 /// Whether sh accepts `script`. Nothing in it is run.

@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::git::{fields, lossy};
 use super::nested::Gitlinks;
 use super::record::Change;
-use super::repo::head_ref;
+use super::repo::{Repo, head_ref};
 use super::store::Task;
 use crate::core::Output;
-use crate::model::{Hint, Result};
+use crate::model::{Hint, Result, sha256_hex};
 
 /// A plumbing command, so the user's settings for colour, prefixes and external tools do not apply.
 const DIFF: &str = "diff-tree -r --find-renames --ignore-submodules=none";
@@ -24,11 +24,29 @@ pub struct FileChange {
     pub renamed_from: Option<String>,
 }
 
+pub struct Diff {
+    pub patch: Output,
+    pub files: Vec<FileChange>,
+    pub hash: String,
+}
+
+impl Repo {
+    /// Identifies a change by the content of its files before and after. Committing the change does
+    /// not alter it, and neither does merging work on other files.
+    pub fn diff_hash(&self, from: &str, to: &str) -> Result<String> {
+        Ok(sha256_hex(&self.raw_diff(from, to)?)[..16].into())
+    }
+}
+
 impl Task<'_> {
-    /// The merge base of `tip` and the task's base, or the task's first commit if the base is gone.
-    pub fn fork_point(&self, tip: &str) -> Result<String> {
+    /// The last commit of the base that `tips` have, or the one on record if the base is gone.
+    pub fn fork_point(&self, tips: &[&str]) -> Result<String> {
         let met = match self.repo().tip(&self.record.base)? {
-            Some(base) => self.repo().git("merge-base", &[&base, tip]).line_if_any()?,
+            Some(base) => self
+                .repo()
+                .git("merge-base", &[&base])
+                .args(tips)
+                .line_if_any()?,
             None => None,
         };
         Ok(met.unwrap_or_else(|| self.record.origin.clone()))
@@ -40,10 +58,13 @@ impl Task<'_> {
         }
         let branch = head_ref(&self.record.branch);
         let Some(worktree) = self.worktree()? else {
-            let from = self.fork_point(&branch)?;
+            let from = self.fork_point(&[&branch])?;
             return Ok(Change { from, to: branch });
         };
-        let from = self.fork_point(&worktree.head()?.unwrap_or(branch))?;
+        let head = worktree.head()?.unwrap_or(branch);
+        // What an open merge brings from the base is not the task's work.
+        let merging = worktree.merge_head()?.unwrap_or_else(|| head.clone());
+        let from = self.fork_point(&[&head, &merging])?;
         let to = self.stage_all(&worktree, None)?.tree()?;
         let gitlinks = Gitlinks::of(&worktree, &to)?;
         for folder in gitlinks.unpopulated {
@@ -62,8 +83,8 @@ impl Task<'_> {
         Ok(Change { from, to })
     }
 
-    /// The patch, cut to `bytes`, and the files that it changes.
-    pub fn diff(&mut self, bytes: usize) -> Result<(Output, Vec<FileChange>)> {
+    /// Its changes, with the patch cut to `bytes`.
+    pub fn diff(&mut self, bytes: usize) -> Result<Diff> {
         let Change { from, to } = self.change()?;
         let diff = self
             .repo()
@@ -77,7 +98,11 @@ impl Task<'_> {
             lossy(error.as_bytes())
         });
         let whole = self.hint("diff").args(["--max-bytes", "0"]);
-        Ok((Output::verbatim(&patch, bytes, whole), files))
+        Ok(Diff {
+            patch: Output::verbatim(&patch, bytes, whole),
+            files,
+            hash: self.repo().diff_hash(&from, &to)?,
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 //! git reads the file, so its syntax is exactly that of `.gitignore`.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,7 +13,6 @@ use super::repo::WORKTREES;
 use super::store::Task;
 use super::worktree::{UNTRACKED, Worktree};
 use crate::model::Result;
-use crate::sys;
 
 const FILE: &str = ".worktreeinclude";
 
@@ -48,6 +46,18 @@ impl Task<'_> {
         self.record.copied = visible;
         self.save()
     }
+
+    /// The ignored files and directories of the caller's checkout that the worktree lacks.
+    pub fn not_copied(&self) -> Result<Vec<String>> {
+        let repo = self.repo();
+        let source = Worktree::at(&repo.here, repo.timeout);
+        let mut ignored = source.map_or(Ok(Vec::new()), |source| source.ignored_by_name())?;
+        ignored.retain(|name| {
+            !Path::new(name).starts_with(WORKTREES)
+                && self.path().join(name).symlink_metadata().is_err()
+        });
+        Ok(ignored)
+    }
 }
 
 /// Copies a file or a symlink atomically. It never overwrites a file or writes through a symlink.
@@ -65,11 +75,8 @@ fn copy(source: &Path, worktree: &Path, path: &Path) -> io::Result<()> {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }
     // The copy is made outside the worktree, so that a partial one is never taken for the task's
-    // work.
-    let mut source = File::open(from)?;
-    let staged = sys::stage_file(worktree.parent().unwrap_or(worktree), |file| {
-        io::copy(&mut source, file)?;
-        file.set_permissions(source.metadata()?.permissions())
-    })?;
-    Ok(staged.persist(to)?)
+    // work. `fs::copy` makes a reflink on the file systems that have them.
+    let outside = worktree.parent().unwrap_or(worktree);
+    let staged = tempfile::Builder::new().make_in(outside, |path| fs::copy(&from, path))?;
+    Ok(staged.into_temp_path().persist(to)?)
 }

@@ -35,33 +35,38 @@ pub enum Worker {
     /// A shell command that takes the prompt as its last argument.
     Command(String),
     /// An agent that is told the prompt, and may be told more.
-    Interactive { agent: Agent, may_trust: bool },
+    Interactive {
+        agent: Agent,
+        command: String,
+        may_trust: bool,
+    },
 }
 
 impl Worker {
     pub fn choose(start: &TaskStart) -> Result<Self> {
-        match (&start.agent, &start.command) {
-            (Some(_), Some(_)) => return Err(Error::usage("--agent and --cmd exclude each other")),
-            (Some(kind), None) => return Self::interactive(kind.parse()?, start),
-            (None, _) if start.trust => return Err(Error::usage("--trust goes with --agent")),
-            (None, _) => {}
-        }
-        let given = start.command.clone();
-        let command = match given.filter(|command| !command.trim().is_empty()) {
-            Some(command) => command,
-            None => configured_command()?,
+        let command = match (&start.agent, &start.command) {
+            (Some(kind), _) => return Self::interactive(kind.parse()?, start),
+            _ if start.trust => return Err(Error::usage("--trust goes with --agent")),
+            (None, Some(command)) => command.clone(),
+            (None, None) => configured_command()?,
         };
         Ok(Self::Command(super::command::prepare(&command)?.into()))
     }
 
     fn interactive(agent: Agent, start: &TaskStart) -> Result<Self> {
         prompt::check(agent, &start.prompt)?;
-        if sys::find_program(agent.program()).is_none() {
-            return Err(Error::bad_args(format!("{agent} is not on PATH"))
-                .with_hint("install it, or name another with --agent or --cmd"));
-        }
+        let command = match &start.command {
+            // The flags for its hooks are appended, as a prompt would be.
+            Some(own) => super::command::prepare(own)?.into(),
+            None if sys::find_program(agent.program()).is_none() => {
+                return Err(Error::bad_args(format!("{agent} is not on PATH"))
+                    .with_hint("install it, or name another with --agent or --cmd"));
+            }
+            None => format!("exec {}", agent.start_command()),
+        };
         Ok(Self::Interactive {
             agent,
+            command,
             may_trust: start.trust,
         })
     }
@@ -76,8 +81,8 @@ impl Worker {
                 env.push((PROMPT_VARIABLE.into(), task.record.prompt.clone()));
                 Text(format!("{unset}{command} \"${PROMPT_VARIABLE}\"").into())
             }
-            Self::Interactive { agent, .. } => {
-                let own = Text(format!("{unset}exec {}", agent.start_command()).into());
+            Self::Interactive { agent, command, .. } => {
+                let own = Text(format!("{unset}{command}").into());
                 start_command(*agent, Some(own), &task.store.context)?.0
             }
         };
@@ -92,7 +97,7 @@ impl Worker {
 }
 
 /// The agent's command for a task that names none.
-fn configured_command() -> Result<String> {
+pub fn configured_command() -> Result<String> {
     let mut settings = Settings::load();
     if let Some(command) = settings.agent_command.take() {
         return Ok(command);
@@ -149,6 +154,7 @@ impl Task<'_> {
         };
         let token = std::mem::replace(&mut address.token, terminal.meta.token.clone());
         address.leader = terminal.meta.leader;
+        self.label_terminal(terminal);
         if !self.link_log(terminal) && token.is_none() {
             self.warn("no hard link to the task's log can be made, so prune may delete it");
         }

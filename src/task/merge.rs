@@ -1,21 +1,22 @@
-//! Making a task's last commit and its merge commit. The user's hooks run, but no branch stays
-//! moved.
+//! Making a task's commits and its merge commit, with the user's hooks.
 
 use std::fs;
 
 use anyhow::Context as _;
 
 use super::failure::{TaskFailure, TaskResult};
-use super::git::{fields, git_error, lossy};
+use super::git::git_error;
 use super::repo::head_ref;
-use super::short_list;
 use super::store::Task;
 use super::worktree::{TempIndex, Worktree};
-use crate::model::{Error, ErrorKind, Result};
+use crate::model::{Error, Result};
 use crate::sys::Lock;
 
 /// The reflog message of a trial commit: one that holds uncommitted work while its merge is tested.
 const TRIAL: &str = "pairmux trial";
+const UNTRIAL: &str = "pairmux: uncommitted until merged";
+/// The longest subject that git's tools show whole.
+const MAX_SUBJECT: usize = 72;
 
 /// Makes commits in a task's worktree.
 pub struct Committer<'a> {
@@ -24,7 +25,29 @@ pub struct Committer<'a> {
     pub identity: &'static [(&'static str, &'static str)],
 }
 
-impl Committer<'_> {
+impl<'a> Committer<'a> {
+    pub fn new(task: &Task<'_>, worktree: &'a Worktree, lock: &'a Lock) -> Self {
+        Self {
+            worktree,
+            lock,
+            identity: task.repo().fallback_identity(),
+        }
+    }
+
+    /// Makes the worktree's own index hold `tree`.
+    pub fn stage(&self, tree: &str) -> Result<()> {
+        let stage = self.worktree.git("read-tree --reset", &[tree]);
+        stage.finishing(self.lock).run()
+    }
+
+    /// Commits `tree` as `git commit` would, which also concludes an open merge.
+    pub fn commit_for_good(&self, tree: &str, message: &str) -> Result<()> {
+        self.stage(tree)?;
+        let commit = self.worktree.git("commit --quiet --message", &[message]);
+        let commit = commit.envs(self.identity.iter().copied());
+        commit.stoppable(self.lock).run()
+    }
+
     /// Commits `files` on top of `head`, and takes the commit off the branch again: it counts only
     /// if it is merged. The branch moves at all because hooks expect to be on it.
     pub fn commit(
@@ -44,7 +67,7 @@ impl Committer<'_> {
         }
         let made = self.worktree.head()?;
         let made = made.ok_or_else(|| git_error("the task's branch has gone"))?;
-        task.move_branch(&made, head, self.lock)?;
+        task.move_branch([&made, head], UNTRIAL, self.lock)?;
         Ok(made)
     }
 
@@ -54,19 +77,25 @@ impl Committer<'_> {
         Ok(self.worktree.path.join(path).exists())
     }
 
-    /// Makes the merge commit as `git merge` would. `files` is the index that its hooks see.
+    /// Makes the merge commit as `git merge` would, or with one parent the squash. `files` is the
+    /// index that its hooks see.
     pub fn merge(
         &self,
         files: &TempIndex,
         tree: &str,
-        parents: [&str; 2],
+        parents: &[&str],
         message: &str,
     ) -> Result<String> {
         let file = files.file("MERGE_MSG");
         fs::write(&file, format!("{message}\n")).context("cannot write the merge's message")?;
+        let source = if parents.len() == 1 {
+            "squash"
+        } else {
+            "merge"
+        };
         let hooks = [
             ("pre-merge-commit", &[][..]),
-            ("prepare-commit-msg", &[file.as_os_str(), "merge".as_ref()]),
+            ("prepare-commit-msg", &[file.as_os_str(), source.as_ref()]),
             ("commit-msg", &[file.as_os_str()]),
         ];
         for (hook, arguments) in hooks {
@@ -81,17 +110,26 @@ impl Committer<'_> {
         // Unlike `commit`, `commit-tree` does not read this setting.
         let signs = self.worktree.git("config --type=bool commit.gpgSign", &[]);
         let signs = signs.line_if_any()?.as_deref() == Some("true");
-        let arguments = [tree, "-p", parents[0], "-p", parents[1], "-F"];
-        let commit = self.worktree.git("commit-tree", &arguments);
-        let commit = commit.args([&file]).args(signs.then_some("-S"));
+        let commit = self
+            .worktree
+            .git("commit-tree", &[tree, "-F"])
+            .args([&file]);
+        let commit = commit.args(parents.iter().flat_map(|parent| ["-p", parent]));
+        let commit = commit.args(signs.then_some("-S"));
         commit.envs(self.identity.iter().copied()).line()
     }
 }
 
 impl Task<'_> {
-    fn move_branch(&self, from: &str, to: &str, lock: &Lock) -> Result<()> {
+    /// The message for what its agent has left uncommitted.
+    pub fn commit_message(&self, given: Option<&String>) -> String {
+        given.map_or_else(|| format!("agent: {}", self.record.branch), String::clone)
+    }
+
+    /// Moves its branch, unless that is no longer at `from`. `reason` goes into the reflog.
+    pub fn move_branch(&self, [from, to]: [&str; 2], reason: &str, lock: &Lock) -> Result<()> {
         let branch = head_ref(&self.record.branch);
-        let arguments = ["pairmux: uncommitted until merged", &branch, to, from];
+        let arguments = [reason, &branch, to, from];
         let update = self.repo().git("update-ref -m", &arguments);
         update.finishing(lock).run()
     }
@@ -105,33 +143,62 @@ impl Task<'_> {
         let reflog = "log --walk-reflogs -1 --no-show-signature";
         let last = repo.git(reflog, &["--format=%H %gs", &head_ref(branch), "--"]);
         if last.line()?.starts_with(&format!("{tip} {TRIAL}")) {
-            self.move_branch(&tip, &format!("{tip}^"), lock)?;
+            self.move_branch([&tip, &format!("{tip}^")], UNTRIAL, lock)?;
         }
         Ok(())
     }
 
     /// The tree that merging `work` into `onto` gives. No file, index or ref changes.
     pub fn merged_tree(&self, worktree: &Worktree, onto: &str, work: &str) -> TaskResult<String> {
-        let merge = "merge-tree --write-tree -z --name-only --no-messages";
-        let (is_clean, output) = worktree.git(merge, &[onto, work]).answer()?;
-        let mut fields = fields(&output).map(lossy);
-        let tree = fields
-            .next()
-            .ok_or_else(|| git_error("git merge-tree gave no result"))?;
-        if is_clean {
-            return Ok(tree);
+        let merged = worktree.trial_merge(onto, work)?;
+        let Some(conflicts) = merged.conflicts else {
+            return Ok(merged.tree);
+        };
+        let what = format!("{} conflicts with {}", self.record.branch, self.record.base);
+        let sync = self.hint("sync");
+        let sync = match self.record.agent {
+            Some(_) => sync
+                .args(["--tell"])
+                .because("asks the agent to resolve it"),
+            None => sync.because("opens the merge in the worktree, for you to resolve"),
+        };
+        Err(TaskFailure::conflict(&what, conflicts, sync))
+    }
+}
+
+/// A commit message for a prompt. Its first line is the subject; if that has to be cut, the body has
+/// the whole prompt.
+pub fn summarise(prompt: &str) -> String {
+    let prompt = prompt.trim();
+    let (first, rest) = prompt.split_once('\n').unwrap_or((prompt, ""));
+    let first = first.trim_end();
+    let Some((limit, _)) = first.char_indices().nth(MAX_SUBJECT) else {
+        return format!("{first}\n\n{}", rest.trim_start_matches(['\r', '\n']))
+            .trim_end()
+            .into();
+    };
+    let start = &first[..limit];
+    let end = start.find(". ").or_else(|| start.rfind(' '));
+    format!("{}\n\n{prompt}", start[..end.unwrap_or(limit)].trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_ends_at_a_line_a_sentence_or_a_word() {
+        assert_eq!(summarise(" Fix it \n"), "Fix it");
+        assert_eq!(summarise("Fix it\nand test"), "Fix it\n\nand test");
+        for (prompt, subject) in [
+            (format!("Fix it. {}", "word ".repeat(20)), "Fix it".into()),
+            ("word ".repeat(20), ["word"; 14].join(" ")),
+            ("修".repeat(80), "修".repeat(72)),
+        ] {
+            assert_eq!(
+                summarise(&prompt),
+                format!("{subject}\n\n{}", prompt.trim())
+            );
         }
-        let (branch, base) = (&self.record.branch, &self.record.base);
-        let conflicts = Vec::from_iter(fields);
-        let message = format!(
-            "{branch} conflicts with {base} in: {}",
-            short_list(&conflicts)
-        );
-        let merge = self.git_hint(["merge", base]);
-        let hint = merge.after("commit the task's work, then resolve and commit this merge");
-        let error = Error::new(ErrorKind::Conflict, message).with_hint(hint);
-        let mut failure = Box::<TaskFailure>::from(error);
-        failure.conflicts = conflicts;
-        Err(failure)
     }
 }

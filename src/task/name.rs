@@ -57,8 +57,13 @@ fn numbered(slug: String, max_len: usize) -> impl Iterator<Item = String> {
             1 => String::new(),
             _ => format!("-{number}"),
         };
-        let stem = &slug[..slug.len().min(max_len - suffix.len())];
-        format!("{}{suffix}", stem.trim_end_matches('-'))
+        let room = max_len - suffix.len();
+        // Only a first word that is too long by itself is cut.
+        let end = match slug.get(..=room) {
+            Some(too_long) => too_long.rfind('-').unwrap_or(room),
+            None => slug.len(),
+        };
+        format!("{}{suffix}", &slug[..end])
     })
 }
 
@@ -81,6 +86,20 @@ mod tests {
             ["x".repeat(50), "x".repeat(48) + "-2"]
         );
         assert_eq!(first(&("x".repeat(49) + " y"))[0], "x".repeat(49));
+    }
+
+    #[test]
+    fn a_name_that_is_too_long_ends_at_a_word() {
+        let prompt = "Add a CSV export to the monthly report page, including totals";
+        let branch = for_prompt(prompt).next().unwrap();
+        assert_eq!(branch, "add-a-csv-export-to-the-monthly-report-page");
+        assert_eq!(
+            Vec::from_iter(for_terminal(&branch).take(2)),
+            [
+                "add-a-csv-export-to-the-monthly",
+                "add-a-csv-export-to-the-2"
+            ]
+        );
     }
 
     #[test]

@@ -34,9 +34,14 @@ impl Difference {
 }
 
 impl Repo {
-    pub fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>> {
+    /// Each path that differs between two trees, with its modes and the ids of its contents.
+    pub fn raw_diff(&self, from: &str, to: &str) -> Result<Vec<u8>> {
         let diff = "diff-tree -r -z --no-renames --ignore-submodules=none";
-        let listing = self.git(diff, &[from, to]).bytes()?;
+        self.git(diff, &[from, to, "--"]).bytes()
+    }
+
+    pub fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>> {
+        let listing = self.raw_diff(from, to)?;
         let mut fields = fields(&listing);
         let next = || {
             let (header, path) = (lossy(fields.next()?), fields.next()?.into());
@@ -91,7 +96,8 @@ impl Task<'_> {
             return Ok(());
         }
         let differences = self.repo().differences(&own, merged)?;
-        if let Some(obstacle) = obstacle(worktree, &differences) {
+        let obstacle = moved_submodule(worktree, &differences);
+        if let Some(obstacle) = obstacle.or_else(|| file_in_the_way(worktree, &differences)) {
             let merge = self.git_hint(["merge", &self.record.base]);
             let message = format!("the merge cannot be tested in the task's worktree: {obstacle}");
             return refuse(message, merge.after("bring the base into the task first"));
@@ -137,17 +143,29 @@ impl Task<'_> {
     }
 }
 
-/// Describes a file that the overlay would silently overwrite, or a submodule that it would leave
-/// out of date.
-fn obstacle(worktree: &Worktree, differences: &[Difference]) -> Option<String> {
+/// Fails if applying `differences` would overwrite a file that git does not track.
+pub fn require_no_file_in_the_way(worktree: &Worktree, differences: &[Difference]) -> Result<()> {
+    let hint = "move it away, and run the command again";
+    file_in_the_way(worktree, differences).map_or(Ok(()), |obstacle| refuse(obstacle, hint))
+}
+
+/// Describes a submodule that the overlay would leave out of date.
+fn moved_submodule(worktree: &Worktree, differences: &[Difference]) -> Option<String> {
+    let submodules = differences.iter().filter(|each| each.old_mode == GITLINK);
+    let mut paths = submodules.map(|each| as_path(&each.path));
+    let path = paths.find(|path| worktree.path.join(path).join(".git").exists())?;
+    Some(format!(
+        "the base has moved the submodule {}",
+        path.display()
+    ))
+}
+
+/// Describes a file that the overlay would silently overwrite.
+fn file_in_the_way(worktree: &Worktree, differences: &[Difference]) -> Option<String> {
     let existing = differences.iter().filter(|each| !each.is_addition());
     let changed: HashSet<_> = existing.map(|each| as_path(&each.path)).collect();
     differences.iter().find_map(|each| {
         let path = as_path(&each.path);
-        if each.old_mode == GITLINK && worktree.path.join(path).join(".git").exists() {
-            let path = path.display();
-            return Some(format!("the base has moved the submodule {path}"));
-        }
         let is_in_the_way = |entry: &&std::path::Path| {
             let Ok(found) = worktree.path.join(entry).symlink_metadata() else {
                 return false;

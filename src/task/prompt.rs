@@ -1,4 +1,4 @@
-//! Delivering a task's prompt to an interactive agent, exactly once.
+//! Messages to a task's interactive agent. Its prompt is delivered exactly once.
 
 use super::failure::TaskResult;
 use super::record::Stage;
@@ -6,10 +6,10 @@ use super::store::Task;
 use crate::agent::{AgentFailure, AgentPane, Message, Pick};
 use crate::core::{Pane, Terminal};
 use crate::journal::{Event, Kind};
-use crate::model::{Error, ErrorKind, Result, Span};
+use crate::model::{Error, ErrorKind, Hint, Result, Span};
 use crate::status::agent::{Agent, DialogKind, Screen};
 
-/// How long delivery may take. The agent has just started, so it has no work to finish first.
+/// How long delivery may take. The agent has just started or is idle, so it has no work to finish.
 const TIMEOUT: Span = Span::seconds(60);
 
 /// Refuses a prompt that could not arrive intact, before the task is created.
@@ -47,6 +47,19 @@ impl Task<'_> {
         }
         AgentPane::new(Pane::connect(terminal.clone())?)?.answer(Pick::Trust, None)?;
         self.tell(terminal)
+    }
+
+    /// Gives the agent a later message. Returns the command that waits for its reply.
+    pub fn tell_agent(&self, text: &str) -> Result<Hint> {
+        let terminal = self.terminal()?;
+        let terminal =
+            terminal.ok_or_else(|| Error::new(ErrorKind::Dead, "its terminal has gone"))?;
+        let mut agent = AgentPane::new(Pane::connect(terminal.clone())?)?;
+        let message = Message::new(text.as_bytes(), false)?;
+        let clear = message.is_in(&screen(&terminal)?);
+        let told = agent.tell(&message, clear, TIMEOUT.deadline());
+        told.map_err(|failure| failure.error)?;
+        Ok(terminal.hint("wait"))
     }
 
     fn tell(&mut self, terminal: &Terminal) -> TaskResult<()> {

@@ -33,9 +33,22 @@ pub enum Stage {
     Started,
     /// The merge is on the base, and the task is being removed.
     Merging,
+    /// The work is committed on the branch, which stays, and the task is being removed.
+    Keeping,
     Aborting,
     Merged,
+    Kept,
     Aborted,
+}
+
+impl Stage {
+    /// Whether `complete` has put the work where it belongs.
+    pub fn is_completed(self) -> bool {
+        matches!(
+            self,
+            Self::Merging | Self::Keeping | Self::Merged | Self::Kept
+        )
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,8 +57,11 @@ pub struct Record {
     pub version: u32,
     pub branch: String,
     pub base: String,
-    /// The base's commit when the task began.
+    /// The last commit of the base that the task is known to have.
     pub origin: String,
+    /// With `--from`: the branch's commit when the task took it up.
+    pub taken_at: Option<String>,
+    pub port: Option<u16>,
     pub prompt: String,
     /// The kind of interactive agent, if it is one.
     pub agent: Option<String>,
@@ -65,7 +81,11 @@ pub struct Record {
     pub copied: Vec<String>,
     /// Set while the worktree's files show a merge that is being tested.
     pub overlay: Option<Overlay>,
+    /// Set while a merge of the base that `sync` began may be open in the worktree.
+    pub is_syncing: bool,
     pub landing: Option<Landing>,
+    /// The command that has yet to run before the worktree is removed.
+    pub teardown: Option<String>,
     /// The two ends of the task's diff, once it has ended.
     pub work: Option<Change>,
     pub recovery_ref: Option<String>,
@@ -110,7 +130,8 @@ pub struct Overlay {
     pub head: Option<String>,
 }
 
-/// A merge that is about to be put on the base, or has been.
+/// A merge that is about to be put on the base, or has been. For a task that is kept, `onto` is
+/// where it left the base, and `commit` is `work`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Landing {
     /// The base before it.
@@ -119,6 +140,9 @@ pub struct Landing {
     pub work: String,
     /// The base after it.
     pub commit: String,
+    /// `commit` does not have `work` in its history.
+    #[serde(default)]
+    pub is_squash: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -158,6 +182,11 @@ impl Record {
             let content = serde_json::to_vec_pretty(self)?;
             std::io::Write::write_all(file, &content)
         })
+    }
+
+    /// The commit at which the task's branch began.
+    pub fn first_commit(&self) -> &str {
+        self.taken_at.as_ref().unwrap_or(&self.origin)
     }
 
     pub fn has_ended(&self) -> bool {

@@ -57,7 +57,7 @@ pub fn head_ref(branch: &str) -> String {
 
 impl Repo {
     pub fn discover(from: Option<PathBuf>, timeout: GitTimeout) -> Result<Self> {
-        let hint = "run it inside a git repository";
+        let hint = "run it inside a git repository, or name one with --repo";
         let cwd = from.map_or_else(std::env::current_dir, Ok);
         let cwd =
             cwd.or_else(|error| refuse(format!("the current directory is gone: {error}"), hint))?;

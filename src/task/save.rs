@@ -37,10 +37,11 @@ impl Task<'_> {
     /// Saves whatever the base does not have; for an abort, everything. Safe to repeat.
     pub fn save_work(&mut self, lock: &Lock) -> Result<()> {
         let (repo, branch) = (self.repo(), self.record.branch.clone());
-        let is_merged = self.record.stage == Stage::Merging;
-        let landing = self.record.landing.clone().filter(|_| is_merged);
+        let is_completed = self.record.stage.is_completed();
+        let landing = self.record.landing.clone().filter(|_| is_completed);
         // An abort saves the copied files too, since the agent may have edited them.
-        let (kind, left_out) = match landing {
+        let (kind, left_out) = match &landing {
+            Some(landing) if landing.is_squash => ("squashed", self.record.copied.clone()),
             Some(_) => ("leftover", self.record.copied.clone()),
             None => ("aborted", Vec::new()),
         };
@@ -96,15 +97,19 @@ impl Task<'_> {
             _ => commit(&tree, tips, &format!("Uncommitted work of {branch}"))?,
         };
         match &landing {
+            // The commits that a squash replaced are on no branch once the task's is deleted.
+            Some(landing) if landing.work == saved && landing.is_squash => {}
             Some(landing) if landing.work == saved => return self.save(),
             Some(landing) => {
                 let paths = short_list(&repo.changed_paths(&landing.work, &saved)?);
-                self.warn(format!(
-                    "changed since the merge was made, so saved and not merged: {paths}"
-                ));
+                let fate = match self.record.stage {
+                    Stage::Keeping => "the commit was made, so saved and not on the branch",
+                    _ => "the merge was made, so saved and not merged",
+                };
+                self.warn(format!("changed since {fate}: {paths}"));
             }
             None => {
-                let (from, to) = (self.fork_point(&saved)?, saved.clone());
+                let (from, to) = (self.fork_point(&[&saved])?, saved.clone());
                 self.record.work = Some(Change { from, to });
             }
         }

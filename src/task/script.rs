@@ -1,4 +1,4 @@
-//! Running the user's `--setup` or `--test`.
+//! Running the user's set-up, test or teardown.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -31,15 +31,18 @@ impl Task<'_> {
     /// The variables that tell a script or an agent which task it is in.
     pub fn variables(&self) -> Vec<(String, String)> {
         let root = self.repo().root.display().to_string();
-        vec![
+        let port = self.record.port.map(|port| port.to_string());
+        let mut variables = vec![
             ("PAIRMUX_TASK".into(), self.record.branch.clone()),
             ("PAIRMUX_TASK_BASE".into(), self.record.base.clone()),
             ("PAIRMUX_TASK_ROOT".into(), root),
-        ]
+        ];
+        variables.extend(port.map(|port| ("PAIRMUX_TASK_PORT".into(), port)));
+        variables
     }
 
-    /// Runs the shell command `script` in the worktree. `role` is `setup` or `test`. A failure is
-    /// E_TEST, with the output.
+    /// Runs the shell command `script` in the worktree. `role` is `setup`, `test` or `teardown`. A
+    /// failure is E_TEST, with the output.
     pub fn run_script(
         &mut self,
         role: &str,

@@ -57,6 +57,22 @@ impl TaskStore {
         })
     }
 
+    /// The same for a command that has `--repo`.
+    pub fn open_in(context: &Context, repo: Option<PathBuf>, timeout: GitTimeout) -> Result<Self> {
+        let mut context = context.clone();
+        context.repository = repo.or(context.repository);
+        Self::open(&context, timeout)
+    }
+
+    /// `pairmux task WORDS...`, with `--repo` if the caller is not in the repository.
+    pub fn hint<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Hint {
+        let hint = self.context.hints.command(["task"]).args(words);
+        match self.context.repository {
+            Some(_) => hint.args(["--repo", &*self.repo.root.to_string_lossy()]),
+            None => hint,
+        }
+    }
+
     fn load(&self, dir: PathBuf) -> Result<Option<Task<'_>>> {
         Ok(Record::read(&dir)?.map(|record| self.task(record, dir)))
     }
@@ -82,7 +98,7 @@ impl TaskStore {
 
     /// An error whose hint is to list the tasks.
     fn error(&self, kind: ErrorKind, message: &str) -> Error {
-        Error::new(kind, message).with_hint(self.context.hints.command(["task", "ls"]))
+        Error::new(kind, message).with_hint(self.hint(["ls"]))
     }
 
     pub fn create(&self, record: Record) -> Result<Task<'_>> {
@@ -151,6 +167,7 @@ impl TaskStore {
         }
         let fate = match (task.record.stage, &task.record.recovery_ref) {
             (Stage::Merged, _) => format!("merged into {}", task.record.base),
+            (Stage::Kept, _) => "completed, and its branch is kept".into(),
             (_, Some(saved)) => format!("aborted, and its work is in {saved}"),
             (_, None) => "aborted".into(),
         };
@@ -211,8 +228,7 @@ impl<'a> Task<'a> {
 
     /// `pairmux task VERB BRANCH`
     pub fn hint(&self, verb: &str) -> Hint {
-        let hints = &self.store.context.hints;
-        hints.command(["task", verb, &self.record.branch])
+        self.store.hint([verb, &self.record.branch])
     }
 
     /// `git -C WORKTREE WORDS...`

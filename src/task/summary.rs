@@ -1,65 +1,86 @@
 //! What a single `git status` says about a worktree, so that a listing runs git once per task.
 
-use super::git::Git;
+use super::git::{Git, fields, lossy};
 use super::repo::head_ref;
 use super::worktree::Worktree;
 use crate::model::Result;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Summary {
-    pub is_dirty: bool,
-    /// The branch's last commit and how far it is ahead of its base, if the status shows that.
-    pub commits: Option<(String, u64)>,
+    /// The paths that are uncommitted.
+    pub changed: Vec<Vec<u8>>,
+    /// `None` if the status does not show them.
+    pub commits: Option<Commits>,
+}
+
+/// Where a task's branch is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Commits {
+    pub head: String,
+    /// How many of its commits the base lacks, and how many of the base's it lacks.
+    pub ahead: u64,
+    pub behind: Option<u64>,
 }
 
 impl Worktree {
-    fn status<'a>(&self, left_out: &[String]) -> Git<'a> {
-        // Files that are left out have to be listed one by one, not as their directory.
-        let untracked = left_out.first().map_or("-unormal", |_| "-uall");
-        let status = "status --porcelain=v2 -z --no-renames --ignore-submodules=none";
-        self.git(status, &[untracked])
+    fn status<'a>(&self) -> Git<'a> {
+        let status = "status --porcelain=v2 -z -uall --no-renames --ignore-submodules=none";
+        self.git(status, &[])
     }
 
     /// Whether anything is uncommitted, apart from the untracked files `left_out`.
     pub fn is_dirty(&self, left_out: &[String]) -> Result<bool> {
-        Ok(has_changes(&self.status(left_out).names()?, left_out))
+        Ok(!changed(&self.status().bytes()?, left_out).is_empty())
     }
 
     /// Also counts commits. For this call `base` is made the upstream of `branch`, so that `git
-    /// status` reports how far ahead it is.
+    /// status` reports how far ahead and behind it is.
     pub fn summary(&self, branch: &str, base: &str, left_out: &[String]) -> Result<Summary> {
         let upstream = [
             (format!("branch.{branch}.remote"), ".".into()),
             (format!("branch.{branch}.merge"), head_ref(base)),
         ];
-        let status = self.status(left_out).args(["--branch", "--ahead-behind"]);
-        let entries = status.settings(upstream).names()?;
+        let status = self.status().args(["--branch", "--ahead-behind"]);
+        let status = status.settings(upstream).bytes()?;
         Ok(Summary {
-            is_dirty: has_changes(&entries, left_out),
-            commits: commits(&entries, branch, base),
+            changed: changed(&status, left_out),
+            commits: commits(&status, branch, base),
         })
     }
 }
 
-fn has_changes(entries: &[String], left_out: &[String]) -> bool {
-    entries.iter().any(|entry| match entry.split_once(' ') {
-        Some(("#", _)) => false,
-        Some(("?", path)) => left_out.iter().all(|each| each != path),
-        _ => true,
-    })
+fn changed(status: &[u8], left_out: &[String]) -> Vec<Vec<u8>> {
+    let path = |entry: &[u8]| {
+        let words_before = match entry[0] {
+            b'1' => 8,
+            b'u' => 10,
+            b'?' => 1,
+            _ => return None,
+        };
+        let path = entry
+            .splitn(words_before + 1, |byte| *byte == b' ')
+            .last()?;
+        (entry[0] != b'?' || !left_out.contains(&lossy(path))).then(|| path.to_vec())
+    };
+    fields(status).filter_map(path).collect()
 }
 
-fn commits(entries: &[String], branch: &str, base: &str) -> Option<(String, u64)> {
+fn commits(status: &[u8], branch: &str, base: &str) -> Option<Commits> {
     let header = |name: &str| {
         let prefix = format!("# branch.{name} ");
-        entries.iter().find_map(|entry| entry.strip_prefix(&prefix))
+        fields(status).find_map(|entry| entry.strip_prefix(prefix.as_bytes()).map(lossy))
     };
     // The agent may have switched branches, or pushed and got an upstream of its own.
     if header("head")? != branch || header("upstream")? != base {
         return None;
     }
-    let ahead = header("ab")?.split(' ').next()?.parse().ok()?;
-    Some((header("oid")?.into(), ahead))
+    let counts = header("ab")?;
+    let (ahead, behind) = counts.split_once(" -")?;
+    Some(Commits {
+        head: header("oid")?,
+        ahead: ahead.parse().ok()?,
+        behind: behind.parse().ok(),
+    })
 }
 
 #[cfg(test)]
@@ -69,19 +90,26 @@ mod tests {
     #[test]
     fn a_count_is_believed_only_between_the_task_and_its_base() {
         let headers = ["oid 12", "head t", "upstream main", "ab +3 -1"];
-        let entries = headers.map(|header| format!("# branch.{header}"));
-        assert_eq!(commits(&entries, "t", "main"), Some(("12".into(), 3)));
-        assert_eq!(commits(&entries, "u", "main"), None);
-        assert_eq!(commits(&entries, "t", "dev"), None);
-        assert_eq!(commits(&entries[..3], "t", "main"), None);
-        assert!(!has_changes(&entries, &[]));
+        let entries = headers.map(|header| format!("# branch.{header}\0"));
+        let status = entries.concat().into_bytes();
+        let counted = Commits {
+            head: "12".into(),
+            ahead: 3,
+            behind: Some(1),
+        };
+        assert_eq!(commits(&status, "t", "main"), Some(counted));
+        assert_eq!(commits(&status, "u", "main"), None);
+        assert_eq!(commits(&status, "t", "dev"), None);
+        assert_eq!(commits(entries[..3].concat().as_bytes(), "t", "main"), None);
+        assert!(changed(&status, &[]).is_empty());
     }
 
     #[test]
     fn only_an_untracked_file_can_be_left_out() {
-        let left_out = ["a b".into()];
-        assert!(!has_changes(&["? a b".into()], &left_out));
-        assert!(has_changes(&["? a".into()], &left_out));
-        assert!(has_changes(&["1 A. N... a b".into()], &left_out));
+        let status = b"? a b\0? a\x001 A. N... 0 0 0 1 2 a b\0u UU N... 0 0 0 0 1 2 3 c d\0";
+        assert_eq!(
+            changed(status, &["a b".into()]),
+            [&b"a"[..], b"a b", b"c d"]
+        );
     }
 }

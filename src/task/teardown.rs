@@ -7,16 +7,26 @@ use std::{fs, io};
 
 use anyhow::Context as _;
 
+use super::ShowProgress;
 use super::git::refuse;
 use super::record::Stage;
 use super::repo::WORKTREES;
 use super::store::{Task, TaskStore};
-use crate::model::{Hint, Result};
+use crate::model::{ErrorKind, Hint, Result};
 use crate::sys::Lock;
+use crate::text::{Excerpt, Limits, one_line};
+
+/// What a warning quotes of a teardown that failed.
+const TEARDOWN_OUTPUT: Limits = Limits::tail(5, 1 << 10);
 
 impl TaskStore {
     /// Stops the task's agent, saves its work under a ref, and removes it.
-    pub fn abort(&self, branch: &str) -> Result<Task<'_>> {
+    pub fn abort(
+        &self,
+        branch: &str,
+        teardown: Option<String>,
+        progress: ShowProgress<'_>,
+    ) -> Result<Task<'_>> {
         let (mut task, lock) = self.claim(branch)?;
         let before = task.record.stage;
         if before == Stage::Creating {
@@ -29,11 +39,12 @@ impl TaskStore {
             let stage = if task.has_landed()? {
                 Stage::Merging
             } else {
+                task.record.teardown = self.flag_or_default(teardown, |file| file.teardown)?;
                 Stage::Aborting
             };
             task.enter(stage)?;
         }
-        if let Err(error) = task.tear_down(&lock) {
+        if let Err(error) = task.tear_down(&lock, progress) {
             // Nothing is removed before the work is saved, so until then the task can go on.
             if task.record.recovery_ref.is_none() {
                 task.enter(before)?;
@@ -64,24 +75,55 @@ impl Task<'_> {
         Ok(())
     }
 
-    /// Finishes a task whose stage is `Merging` or `Aborting`.
-    pub fn tear_down(&mut self, lock: &Lock) -> Result<()> {
+    /// Finishes a task whose stage is `Merging`, `Keeping` or `Aborting`.
+    pub fn tear_down(&mut self, lock: &Lock, progress: ShowProgress<'_>) -> Result<()> {
         if !self.record.has_ended() {
             self.record.exit_code = self.activity()?.exit_code;
             self.end_terminal()?;
             self.save_log()?;
             self.remove_overlay(lock)?;
             self.save_work(lock)?;
-            let mut end = Stage::Aborted;
-            if self.record.stage == Stage::Merging {
-                self.retarget_dependants()?;
-                end = Stage::Merged;
-            }
+            self.run_teardown(lock, progress)?;
+            let end = match self.record.stage {
+                Stage::Merging => self.retarget_dependants().map(|()| Stage::Merged)?,
+                Stage::Keeping => Stage::Kept,
+                _ => Stage::Aborted,
+            };
             self.remove_worktree(lock)?;
             self.remove_branch(lock)?;
             self.enter(end)?;
         }
+        if let Some(terminal) = self.terminal()? {
+            self.label_terminal(&terminal);
+        }
         self.archive()
+    }
+
+    /// Runs the user's clean-up. The work is saved by now, so a failure is only a warning.
+    fn run_teardown(&mut self, lock: &Lock, progress: ShowProgress<'_>) -> Result<()> {
+        let Some(command) = self
+            .record
+            .teardown
+            .clone()
+            .filter(|_| self.path().exists())
+        else {
+            return Ok(());
+        };
+        let timeout = Some(self.repo().timeout.0);
+        match self.run_script("teardown", &command, timeout, progress, lock) {
+            Err(failure) if failure.error.kind != ErrorKind::Test => return Err(failure.error),
+            Err(failure) => {
+                let output = failure
+                    .output
+                    .map(|output| output.cut.text)
+                    .unwrap_or_default();
+                let said = Excerpt::of(&output, TEARDOWN_OUTPUT).text;
+                self.warn(format!("{}: {}", failure.error, one_line(&said)));
+            }
+            Ok(()) => {}
+        }
+        self.record.teardown = None;
+        self.save()
     }
 
     /// Gives this task's base to the tasks that were started from its branch.
@@ -133,11 +175,17 @@ impl Task<'_> {
         Ok(())
     }
 
+    /// Deletes its branch, unless that is kept, or was there before the task and is not merged.
     pub fn remove_branch(&mut self, lock: &Lock) -> Result<()> {
         let (repo, branch) = (self.repo(), self.record.branch.clone());
         let _layout = self.store.lock_layout()?;
         let _ = fs::remove_dir(repo.root.join(WORKTREES));
-        if repo.tip(&branch)?.is_none() {
+        let stays = match self.record.stage {
+            Stage::Merging => false,
+            Stage::Keeping => true,
+            _ => self.record.taken_at.is_some(),
+        };
+        if stays || repo.tip(&branch)?.is_none() {
             return Ok(());
         }
         let mut checkouts = repo.checkouts()?.into_iter();

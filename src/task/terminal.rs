@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::record::{Stage, TerminalRef, is_alive, replace};
 use super::store::Task;
-use crate::core::{Context, Endpoint, Pane, Terminal, kill_terminals};
-use crate::journal::Activity;
+use crate::core::{AgentSummary, Attention, Context, Endpoint, Pane, Terminal, kill_terminals};
+use crate::journal::{Activity, TaskLink};
 use crate::model::{Error, ErrorKind, Result};
 use crate::status::{PaneStatus, Prompt};
-use crate::text::{Excerpt, Limits};
+use crate::text::{Excerpt, Limits, one_line};
 
 /// Keeps the exit code for after `prune` has deleted the journal.
 const EXIT_FILE: &str = "exit";
@@ -44,6 +44,8 @@ pub struct AgentActivity {
     pub exit_code: Option<i32>,
     pub prompt: Option<Prompt>,
     pub last_line: String,
+    pub agent: AgentSummary,
+    pub attention: Attention,
     /// The agent may still change files without being given anything new to do.
     pub is_working: bool,
 }
@@ -74,6 +76,16 @@ impl Task<'_> {
         }))
     }
 
+    /// Writes into the terminal's journal whose it is, which makes the branch a name for it.
+    pub fn label_terminal(&self, terminal: &Terminal) {
+        // Without the link, the terminal still has its own name.
+        let _ = terminal.journal.write_task_link(&TaskLink {
+            branch: self.record.branch.clone(),
+            repository: self.repo().root.clone(),
+            has_ended: self.record.has_ended(),
+        });
+    }
+
     /// Whether a start got as far as a running agent.
     pub fn has_had_agent(&self) -> bool {
         let address = self.record.terminal.as_ref();
@@ -97,17 +109,25 @@ impl Task<'_> {
             // This is for tasks that were started by a release that made no link.
             if self.record.stage == Stage::Started {
                 self.link_log(&terminal);
+                if terminal.journal.task_link().is_none() {
+                    self.label_terminal(&terminal);
+                }
             }
             let mut pane = Pane::open(terminal)?;
             let observed = pane.observe()?;
             is_live = observed.status != PaneStatus::Dead;
             let is_between_turns = observed.agent_is(Activity::Idle);
             activity.is_working = is_live && !is_between_turns;
+            activity.attention = pane.attention(&observed);
+            activity.agent = AgentSummary::of(&observed);
             activity.last_line = match observed.agent {
                 // The last line of an agent's screen is only its footer.
                 Some(agent) => {
                     let question = observed.prompt.as_ref().map(|prompt| prompt.text.clone());
-                    Excerpt::of(&agent.reply.or(question).unwrap_or_default(), LAST_LINE).text
+                    let dialog = activity.attention.dialog.as_ref();
+                    let gist = dialog.map(|dialog| one_line(&dialog.gist));
+                    let said = agent.reply.or(gist).or(question);
+                    Excerpt::of(&said.unwrap_or_default(), LAST_LINE).text
                 }
                 None => {
                     let recording = pane.require_recording()?;

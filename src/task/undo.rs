@@ -24,7 +24,8 @@ impl Task<'_> {
 
     /// Whether its branch and its worktree, as far as they exist, hold nothing new.
     fn is_untouched(&self) -> Result<bool> {
-        let is_new = |commit: Option<String>| commit.is_some_and(|id| id != self.record.origin);
+        let is_new =
+            |commit: Option<String>| commit.is_some_and(|id| id != self.record.first_commit());
         let is_edited = match self.worktree()? {
             Some(worktree) => is_new(worktree.head()?) || worktree.is_dirty(&self.record.copied)?,
             None => false,
@@ -40,7 +41,7 @@ impl Task<'_> {
         }
         if !self.is_untouched()? {
             self.enter(Stage::Aborting)?;
-            return self.tear_down(lock);
+            return self.tear_down(lock, &|_| {});
         }
         // A start that is killed from here on begins again with the checkout.
         self.enter(Stage::Creating)?;

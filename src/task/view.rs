@@ -7,11 +7,15 @@ use super::failure::TaskFailure;
 use super::record::Stage;
 use super::repo::head_ref;
 use super::store::Task;
-use super::summary::Summary;
+use super::summary::{Commits, Summary};
 use super::terminal::TaskStatus;
+use crate::core::{AgentSummary, Attention};
 use crate::model::{Hint, Result};
 use crate::status::Prompt;
-use crate::text::{one_line, table};
+use crate::text::one_line;
+
+/// A task names at most this many of its conflicts.
+const MAX_CONFLICTS: usize = 100;
 
 /// The `task` member of a reply. What cannot be known is null.
 #[derive(Serialize, JsonSchema)]
@@ -23,11 +27,23 @@ pub struct TaskView {
     pub status: TaskStatus,
     pub exit_code: Option<i32>,
     pub ahead: Option<u64>,
+    pub behind: Option<u64>,
     pub dirty: Option<bool>,
+    /// The files that would conflict with the base now, uncommitted work included.
+    pub conflicts: Option<Vec<String>>,
+    /// How many more there are than `conflicts` names.
+    #[serde(default, skip_serializing_if = "crate::model::is_default")]
+    pub more_conflicts: usize,
+    /// A TCP port for its own servers, while it is live.
+    pub port: Option<u16>,
     head: Option<String>,
     socket: Option<String>,
     stage: Stage,
-    last_line: String,
+    pub last_line: String,
+    #[serde(flatten)]
+    pub agent: AgentSummary,
+    #[serde(flatten)]
+    pub attention: Attention,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Prompt>,
     #[serde(skip)]
@@ -39,10 +55,14 @@ impl Task<'_> {
     pub fn view(&mut self) -> Result<TaskView> {
         let activity = self.activity()?;
         let summary = self.or_warn(Self::summary);
-        let dirty = summary.as_ref().map(|summary| summary.is_dirty);
-        let counted = summary.and_then(|summary| summary.commits);
+        let counted = summary.as_ref().and_then(|summary| summary.commits.clone());
         let counted = counted.or_else(|| self.or_warn(Self::commits).flatten());
-        let (head, ahead) = counted.unzip();
+        let live = summary
+            .as_ref()
+            .zip(counted.as_ref())
+            .filter(|_| self.record.work.is_none());
+        let conflicts = live
+            .and_then(|(summary, commits)| self.or_warn(|task| task.conflicts(summary, commits)));
         let (record, address) = (&self.record, self.record.terminal.as_ref());
         let view = TaskView {
             branch: record.branch.clone(),
@@ -51,12 +71,20 @@ impl Task<'_> {
             terminal: address.map(|address| address.name.clone()),
             status: activity.status,
             exit_code: activity.exit_code,
-            ahead,
-            dirty,
-            head,
+            ahead: counted.as_ref().map(|commits| commits.ahead),
+            behind: counted.as_ref().and_then(|commits| commits.behind),
+            dirty: summary.map(|summary| !summary.changed.is_empty()),
+            more_conflicts: conflicts
+                .as_ref()
+                .map_or(0, |all| all.len().saturating_sub(MAX_CONFLICTS)),
+            conflicts: conflicts.map(|all| all.into_iter().take(MAX_CONFLICTS).collect()),
+            port: record.port.filter(|_| !record.has_ended()),
+            head: counted.map(|commits| commits.head),
             socket: address.map(|address| address.socket.clone()),
             stage: record.stage,
             last_line: activity.last_line,
+            agent: activity.agent,
+            attention: activity.attention,
             prompt: activity.prompt,
             is_working: activity.is_working,
         };
@@ -74,8 +102,8 @@ impl Task<'_> {
         answer.ok()
     }
 
-    /// Its last commit, and how many of its commits the base lacks.
-    fn commits(&self) -> Result<Option<(String, u64)>> {
+    /// Where its branch is, for a task whose `git status` does not say.
+    fn commits(&self) -> Result<Option<Commits>> {
         let record = &self.record;
         let (from, to) = match &record.work {
             Some(work) => (work.from.clone(), work.to.clone()),
@@ -88,7 +116,15 @@ impl Task<'_> {
             Some(newest) => Some(newest.into()),
             None => self.repo().resolve(&to)?,
         };
-        Ok(head.map(|head| (head, commits.lines().count() as u64)))
+        let lacking = self
+            .repo()
+            .git("rev-list --count", &[&from, &format!("^{to}"), "--"]);
+        let behind = record.work.is_none().then(|| lacking.line()).transpose()?;
+        Ok(head.map(|head| Commits {
+            head,
+            ahead: commits.lines().count() as u64,
+            behind: behind.and_then(|count| count.parse().ok()),
+        }))
     }
 
     fn summary(&self) -> Result<Summary> {
@@ -104,6 +140,7 @@ impl Task<'_> {
     pub fn resume_hint(&self) -> Option<Hint> {
         let (verb, why) = match self.record.stage {
             Stage::Merging => ("complete", "it is merged, and not yet removed"),
+            Stage::Keeping => ("complete", "it is committed, and not yet removed"),
             Stage::Aborting => ("abort", "it is not yet removed"),
             _ => {
                 let advice =
@@ -120,36 +157,4 @@ impl Task<'_> {
         failure.task = self.view().ok();
         failure
     }
-}
-
-/// Tasks as a table.
-pub fn table_of(views: &[TaskView]) -> String {
-    let header = [
-        "BRANCH",
-        "BASE",
-        "STATUS",
-        "AHEAD",
-        "DIRTY",
-        "TERMINAL",
-        "LAST LINE",
-    ];
-    let cells = |view: &TaskView| {
-        [
-            view.branch.clone(),
-            view.base.clone(),
-            match view.exit_code.filter(|code| *code != 0) {
-                Some(code) => format!("{} ({code})", view.status),
-                None => view.status.to_string(),
-            },
-            view.ahead.map_or("?".into(), |count| count.to_string()),
-            view.dirty
-                .map_or("?", |dirty| if dirty { "yes" } else { "no" })
-                .into(),
-            view.terminal.clone().unwrap_or("-".into()),
-            one_line(view.last_line.trim()).chars().take(60).collect(),
-        ]
-    };
-    let rows = std::iter::once(header.map(String::from)).chain(views.iter().map(cells));
-    let indent = |line: &String| format!("  {}", line.trim_end());
-    Vec::from_iter(table(rows).iter().map(indent)).join("\n")
 }

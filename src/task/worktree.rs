@@ -86,8 +86,30 @@ impl Worktree {
     }
 
     pub fn head(&self) -> Result<Option<String>> {
-        self.git("rev-parse --quiet --verify HEAD", &[])
+        self.resolve("HEAD")
+    }
+
+    /// The object that one of the worktree's own refs names, if it exists.
+    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+        self.git("rev-parse --quiet --verify", &[name])
             .line_if_any()
+    }
+
+    /// The commit that is being merged, if a merge is open.
+    pub fn merge_head(&self) -> Result<Option<String>> {
+        match self.git_dir.join("MERGE_HEAD").exists() {
+            true => self.resolve("MERGE_HEAD"),
+            false => Ok(None),
+        }
+    }
+
+    /// The files that its index has as conflicting.
+    pub fn unmerged(&self) -> Result<Vec<String>> {
+        let entries = self.git("ls-files -z --unmerged", &[]).names()?;
+        let path = |entry: &String| Some(entry.split_once('\t')?.1.to_owned());
+        let mut paths = Vec::from_iter(entries.iter().filter_map(path));
+        paths.dedup();
+        Ok(paths)
     }
 
     /// The operation that is waiting to be finished there, if any.
@@ -113,8 +135,18 @@ impl Worktree {
 
     /// The ignored files. A directory that holds nothing else is one entry.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let status = "status --porcelain -z --no-renames -unormal --ignored";
-        let entries = self.git(status, &[]).names()?;
+        self.list_ignored("--ignored")
+    }
+
+    /// The files and directories that a rule of git's ignores by name. Unlike [`Self::ignored`], this
+    /// never looks inside such a directory.
+    pub fn ignored_by_name(&self) -> Result<Vec<String>> {
+        self.list_ignored("--ignored=matching")
+    }
+
+    fn list_ignored(&self, mode: &str) -> Result<Vec<String>> {
+        let status = "status --porcelain -z --no-renames -unormal";
+        let entries = self.git(status, &[mode]).names()?;
         let ignored = entries.iter().filter_map(|entry| entry.strip_prefix("!! "));
         Ok(ignored.map(String::from).collect())
     }

@@ -49,15 +49,16 @@ pub fn short_age(seconds: i64) -> String {
 }
 
 /// The lines of a table with left-aligned columns, two spaces apart.
-pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
-    let rows: Vec<_> = rows.into_iter().collect();
+pub fn table(rows: impl IntoIterator<Item = impl Into<Vec<String>>>) -> Vec<String> {
+    let rows: Vec<Vec<String>> = rows.into_iter().map(Into::into).collect();
     let widest = |column: usize| rows.iter().map(|row| row[column].width()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
-    let line = |row: &[String; N]| {
+    let count = rows.first().map_or(0, Vec::len);
+    let widths = Vec::from_iter((0..count).map(|column| widest(column).unwrap_or(0)));
+    let line = |row: &Vec<String>| {
         let mut line = String::new();
         for (column, cell) in row.iter().enumerate() {
             line.push_str(cell);
-            if column + 1 < N {
+            if column + 1 < count {
                 line.push_str(&" ".repeat(widths[column] - cell.width() + 2));
             }
         }

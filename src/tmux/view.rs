@@ -13,6 +13,9 @@ pub(super) const VIEW: &str = "view-";
 /// The session option that holds the pid of the process that created a view.
 const OWNER_OPTION: &str = "@pairmux_viewer";
 
+/// For the view's status line. tmux fills in the user's own prefix key.
+const HOW_TO_LEAVE: &str = "Leave with #{s/C-/Ctrl-/:prefix} d ";
+
 /// Whether a session's name is that of a view.
 pub fn is_view(session: &str) -> bool {
     let numbers = session.strip_prefix(VIEW);
@@ -45,7 +48,9 @@ impl Tmux {
     pub fn view(&self, pane: Option<&PaneId>) -> Result<ExitStatus> {
         let view = format!("{VIEW}{}", std::process::id());
         let script = self.view_script(&view, pane)?;
-        let script = script.then(["attach-session", "-t", &format!("={view}:")]);
+        let target = format!("={view}:");
+        let script = script.then(["set-option", "-t", &target, "status-right", HOW_TO_LEAVE]);
+        let script = script.then(["attach-session", "-t", &target]);
         self.while_viewed(&view, || Ok(self.client(&script).status()?))
     }
 

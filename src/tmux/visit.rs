@@ -1,4 +1,4 @@
-//! Visits: views opened from the dashboard, with a key and a status-line button that return to it.
+//! Visits: views opened from the dashboard or another tmux, with a key and a status-line button that return to it.
 //!
 //! Both belong to the view's own session and key table, which end with it, so none of the user's
 //! options or bindings is changed.
@@ -25,7 +25,7 @@ const STATUS_LINE: &str = "#[fill=colour236,range=left,fg=colour234,bg=colour111
 #[derive(Clone, Debug)]
 pub struct Visit {
     tmux: Tmux,
-    pane: PaneId,
+    pane: Option<PaneId>,
     /// The name of the view's session and of its key table.
     name: String,
 }
@@ -40,7 +40,7 @@ impl Visit {
     /// The key that ends a visit.
     pub const BACK: &str = "C-q";
 
-    pub fn new(tmux: Tmux, pane: PaneId) -> Self {
+    pub fn new(tmux: Tmux, pane: Option<PaneId>) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(1);
         let number = COUNT.fetch_add(1, Ordering::Relaxed);
         let name = format!("{VIEW}{}-{number}", std::process::id());
@@ -119,7 +119,7 @@ impl Visit {
             ("status-format[0]", STATUS_LINE),
             ("detach-on-destroy", return_point.map_or("on", |_| "off")),
         ];
-        let mut script = self.tmux.view_script(&self.name, Some(&self.pane))?;
+        let mut script = self.tmux.view_script(&self.name, self.pane.as_ref())?;
         for (option, value) in options {
             script = script.then(["set-option", "-t", &self.target(), option, value]);
         }

@@ -133,6 +133,7 @@ impl<'a> JobTarget<'a> {
             let log = TaskLog {
                 branch: self.branch(),
                 all: false,
+                repo: None,
                 max_bytes: Some(bytes),
             };
             return Ok(self.execute(log)?.text);

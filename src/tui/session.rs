@@ -301,7 +301,7 @@ impl Session {
 
     fn visit(&mut self, id: u64, item: &Item) -> io::Result<()> {
         let tmux = item.layer.endpoint.tmux.clone();
-        let visit = Visit::new(tmux, item.pane.clone().unwrap_or_default());
+        let visit = Visit::new(tmux, item.pane.clone());
         let (running, outbox) = (visit.clone(), self.outbox.clone());
         let job = Job::on(item, "visiting", move |_| {
             running.run(|| {

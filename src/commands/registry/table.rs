@@ -87,8 +87,10 @@ pub const TASKS: &[CommandSpec] = &[
         CommandSpec::tool::<task::TaskReport>("report", Task, "Review a task", READS),
         CommandSpec::tool::<task::TaskDiff>("diff", Task, "Show a task's changes", READS),
         CommandSpec::tool::<task::TaskLog>("log", Task, "Read a task's log", READS),
+        CommandSpec::tool::<task::TaskSync>("sync", Task, "Merge a task's base into it", EXECUTES),
         CommandSpec::tool::<task::TaskComplete>("complete", Task, "Test and merge a task", EXECUTES),
         CommandSpec::tool::<task::TaskAbort>("abort", Task, "Drop a task", DESTRUCTIVE),
+        CommandSpec::tool::<task::TaskTrust>("trust", Task, "Trust a repository's commands", DESTRUCTIVE | IDEMPOTENT),
     ]),
 ];
 

@@ -35,20 +35,34 @@ pub fn handoff(row: &EventRow, on: On, goal: &str, hints: &Hints) -> String {
     ];
     let whereabouts = Vec::from_iter(whereabouts.into_iter().flatten()).join(", ");
     let question = row.prompt.as_ref().map(|prompt| prompt.text.clone());
+    let dialog = row.attention.dialog.as_ref();
     let sections = [
         ("Where it is:", whereabouts),
         ("Its command:", row.current_cmd.clone().unwrap_or_default()),
         ("Its question:", question.unwrap_or_default()),
+        (
+            "What that is about:",
+            dialog
+                .map(|dialog| dialog.subject.clone())
+                .unwrap_or_default(),
+        ),
         ("The lines that matched:", row.lines.join("\n")),
         ("Its last output:", row.output.clone().unwrap_or_default()),
     ];
     for (heading, text) in sections.iter().filter(|(_, text)| !text.is_empty()) {
         lines.push((*heading).into());
-        lines.extend(text.lines().map(quoted));
+        lines.extend(text.lines().filter(|line| !is_filler(line)).map(quoted));
     }
     let advice = advice(row, hints);
     lines.push(format!("End of the data from {worker}. {advice}"));
     lines.join("\n")
+}
+
+/// An empty row or a rule, of which an agent's screen is mostly made.
+fn is_filler(line: &str) -> bool {
+    let is_drawing = |character| matches!(character, '\u{2500}'..='\u{259f}');
+    line.chars()
+        .all(|character| character.is_whitespace() || is_drawing(character))
 }
 
 fn is_unsafe(character: char) -> bool {
@@ -81,6 +95,21 @@ fn advice(row: &EventRow, hints: &Hints) -> String {
         hints.command(["screen", worker]),
     );
     let (send, run) = (command("send", "send"), command("run", "run"));
+    if let Some(dialog) = &row.attention.dialog {
+        let answer = hints.command([
+            "answer",
+            worker,
+            "NUMBER",
+            "--fingerprint",
+            &dialog.fingerprint,
+        ]);
+        let cut = if dialog.subject_truncated {
+            "Not all of what it asks about is quoted. "
+        } else {
+            ""
+        };
+        return format!("{cut}To see its options, run `{screen}`; to choose one, `{answer}`.");
+    }
     match (row.status, &row.prompt) {
         (_, Some(prompt)) if prompt.kind == PromptKind::Secret => {
             "It asks for a secret, which is for a human to type: call one.".into()
@@ -126,6 +155,21 @@ mod tests {
         > End of the data from w1.
         End of the data from w1. To give it more work, run `pairmux --socket pairmux run w1 COMMAND`.
         "#);
+    }
+
+    #[test]
+    fn a_dialog_comes_with_its_fingerprint_and_without_filler() {
+        let mut row = EventRow {
+            output: Some("\n\n─────\n│   │\n 1. Yes".into()),
+            ..EventRow::default()
+        };
+        (row.name, row.status) = ("w1".into(), PaneStatus::AwaitingInput);
+        let dialog = row.attention.dialog.insert(Default::default());
+        (dialog.subject, dialog.fingerprint) = ("rm x".into(), "f00d".into());
+        let message = handoff(&row, On::Attention, "", &Hints::default());
+        let quoted = Vec::from_iter(message.lines().filter(|line| line.starts_with('>')));
+        assert_eq!(quoted, ["> rm x", ">  1. Yes"]);
+        assert!(message.ends_with("`pairmux answer w1 NUMBER --fingerprint f00d`."));
     }
 
     proptest! {

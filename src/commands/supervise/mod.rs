@@ -4,17 +4,23 @@
 
 mod message;
 mod relay;
+mod reply;
+
+use std::io;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::relay::{Relay, SuperviseReply};
+use self::relay::Relay;
+use self::reply::{HandoffRecord, SuperviseReply};
 use crate::commands::events::Events;
-use crate::commands::{Call, Printed, Request};
+use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::{Context, Target, never};
 use crate::events::{Finish, On, Selectors};
 use crate::model::{Error, Result, Span};
 use crate::reply::Reply;
+use crate::task::ShowProgress;
+use crate::text::json_line;
 
 const DEFAULT_TIMEOUT: Span = Span::seconds(600);
 const DEFAULT_LINES: u16 = 120;
@@ -41,7 +47,7 @@ pub struct Supervise {
     /// What the work is for; it is included in each handoff
     #[arg(long, value_name = "TEXT")]
     pub goal: Option<String>,
-    /// Go on after the first match
+    /// Go on after the first match, reporting each handoff as it is made
     #[arg(long)]
     #[serde(default)]
     pub continuous: bool,
@@ -84,6 +90,35 @@ impl Request for Supervise {
     type Body = SuperviseReply;
 
     fn execute(self, context: &Context) -> Result<Reply<SuperviseReply>> {
+        self.run(context, &|_| {})
+    }
+
+    fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
+        let streams = self.continuous;
+        // With --json, standard output has to stay one reply. A reader that has gone is no reason
+        // to leave the workers alone.
+        let report = |handoff: &HandoffRecord| match (streams, call.json) {
+            (true, true) => drop(json_line(&mut io::stderr(), handoff)),
+            (true, false) => drop((call.print)(handoff.to_string().as_bytes())),
+            (false, _) => {}
+        };
+        let mut reply = self.run(&call.interruptible()?, &report)?;
+        reply.body.was_streamed = streams;
+        Ok(reply.into())
+    }
+
+    fn run_as_tool(self, context: &Context, progress: ShowProgress<'_>) -> Result<ToolOutput> {
+        let report = |handoff: &HandoffRecord| progress(handoff.to_string().as_bytes());
+        Ok(self.run(context, &report)?.into())
+    }
+}
+
+impl Supervise {
+    fn run(
+        self,
+        context: &Context,
+        report: &dyn Fn(&HandoffRecord),
+    ) -> Result<Reply<SuperviseReply>> {
         if self.goal.as_ref().is_some_and(|goal| goal.len() > MAX_GOAL) {
             return Err(Error::bad_args("the goal is longer than 16 KiB")
                 .with_hint("save it in a file, and name that"));
@@ -130,13 +165,10 @@ impl Request for Supervise {
             supervisor,
             goal: self.goal.unwrap_or_default(),
             on,
+            report,
             continuous: self.continuous,
             max_handoffs: self.max_handoffs.filter(|max| *max > 0),
         };
         Ok(relay.run(&mut feed, deadline.unwrap_or_else(never)))
-    }
-
-    fn run_from_shell(self, call: &Call<'_>) -> Result<Printed> {
-        Ok(self.execute(&call.interruptible()?)?.into())
     }
 }

@@ -3,19 +3,15 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::message::handoff;
+use super::reply::{HandoffRecord, SuperviseReply};
 use crate::agent::{AgentFailure, AgentPane, Message, Refused};
 use crate::commands::answer::AnswerReply;
 use crate::core::{Check, Context, follow};
 use crate::events::{EventBody, EventRow, Feed, On};
 use crate::model::{ErrorKind, Hints, Result};
-use crate::reply::{Body, Plain, Reply, Status};
+use crate::reply::{Reply, Status};
 use crate::status::agent::State;
-use crate::status::{PaneStatus, Prompt};
 
 /// How often to check a supervisor that cannot take a message yet.
 const SUPERVISOR_POLL: Duration = Duration::from_millis(300);
@@ -29,20 +25,8 @@ pub struct Relay<'a> {
     pub on: On,
     pub continuous: bool,
     pub max_handoffs: Option<usize>,
-}
-
-/// A worker that the supervisor has been told of.
-#[derive(Serialize, JsonSchema)]
-struct HandoffRecord {
-    #[schemars(with = "String")]
-    ts: Timestamp,
-    worker: String,
-    on: On,
-    status: PaneStatus,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    exit_code: Option<i32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    prompt: Option<Prompt>,
+    /// Called after each handoff.
+    pub report: &'a dyn Fn(&HandoffRecord),
 }
 
 #[derive(Default)]
@@ -54,30 +38,6 @@ struct RelayState {
     obstacle: Option<String>,
     /// The refusal that ended the call, if one did.
     refused: Option<Box<Refused>>,
-}
-
-#[derive(Default, Serialize, JsonSchema)]
-pub struct SuperviseReply {
-    /// The supervisor, and its screen if it refused a handoff.
-    #[serde(flatten)]
-    supervisor: AnswerReply,
-    handoffs: Vec<HandoffRecord>,
-    /// The workers that matched and were not handed over.
-    pending: Vec<String>,
-}
-
-impl Body for SuperviseReply {
-    fn plain(&self) -> Plain<'_> {
-        let line = |handoff: &HandoffRecord| {
-            format!("{}  {} ({})\n", handoff.ts, handoff.worker, handoff.status)
-        };
-        let mut summary = format!("{} handoff(s)\n", self.handoffs.len());
-        summary.extend(self.handoffs.iter().map(line));
-        Plain {
-            summary,
-            ..self.supervisor.plain()
-        }
-    }
 }
 
 impl Relay<'_> {
@@ -94,6 +54,7 @@ impl Relay<'_> {
             supervisor: AnswerReply::refused(state.refused),
             handoffs: state.handoffs,
             pending,
+            was_streamed: false,
         };
         body.supervisor.shown.name.terminal = Some(self.supervisor);
         match outcome {
@@ -189,14 +150,9 @@ impl Relay<'_> {
             state.obstacle = Some(failure.error.message);
             return Ok(false);
         }
-        state.handoffs.push(HandoffRecord {
-            ts: Timestamp::now(),
-            worker: row.label().into(),
-            on: self.on,
-            status: row.status,
-            exit_code: row.exit_code,
-            prompt: row.prompt.clone(),
-        });
+        let record = HandoffRecord::now(row, self.on);
+        (self.report)(&record);
+        state.handoffs.push(record);
         state.pending.pop_front();
         Ok(true)
     }

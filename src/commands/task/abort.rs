@@ -1,5 +1,7 @@
 //! `task abort`.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -18,20 +20,29 @@ use crate::task::{GitTimeout, Stage, TaskStore};
 pub struct TaskAbort {
     /// The task's branch
     pub branch: String,
+    /// A shell command to run before the worktree is removed [default: from .pairmux.toml]
+    #[arg(long, value_name = "COMMAND")]
+    pub teardown: Option<String>,
+    /// The repository [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub repo: Option<PathBuf>,
 }
 
 impl Request for TaskAbort {
     type Body = TaskReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TaskReply>> {
-        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
-        let mut task = store.abort(&self.branch)?;
+        let store = TaskStore::open_in(context, self.repo, GitTimeout::DEFAULT)?;
+        let mut task = store.abort(&self.branch, self.teardown, &|_| {})?;
         let status = match task.record.stage {
             Stage::Merged => Status::Merged,
+            Stage::Kept => Status::Kept,
             _ => Status::Aborted,
         };
+        let is_name_taken = store.repo.tip(&self.branch)?.is_some();
+        let name = self.branch + if is_name_taken { "-saved" } else { "" };
         let restore = |saved: &String| {
-            let branch = Hint::from("git branch").args([&*self.branch, saved]);
+            let branch = Hint::from("git branch").args([&*name, saved]);
             branch.because("to get the work back")
         };
         Ok(reply_about(&mut task, status, None)?

@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::{ScriptReply, show_on_terminal};
 use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::Context;
-use crate::model::Result;
+use crate::model::{Error, Hint, Result};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{GitTimeout, ShowProgress, TaskComplete, TaskStore};
+use crate::task::{GitTimeout, ShowProgress, Stage, Task, TaskComplete, TaskFailure, TaskStore};
 
 /// How long a call that Ctrl-C interrupts gets to put the worktree's files back. The next command
 /// finishes whatever is not tidied up by then.
@@ -23,7 +23,24 @@ pub struct CompleteReply {
     pub script: ScriptReply,
     /// The files that conflict with the base.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    conflicts: Vec<String>,
+    pub conflicts: Vec<String>,
+}
+
+impl CompleteReply {
+    pub(super) fn done(task: &mut Task<'_>, status: Status) -> Result<Reply<Self>> {
+        Ok(ScriptReply::done(task, status)?.map(|script| Self {
+            script,
+            conflicts: Vec::new(),
+        }))
+    }
+
+    pub(super) fn failed(mut failure: TaskFailure) -> Reply<Self> {
+        let conflicts = std::mem::take(&mut failure.conflicts);
+        ScriptReply::failed(failure).map(|mut script| {
+            let conflicts = script.about.bounded("conflicts", conflicts, None);
+            Self { script, conflicts }
+        })
+    }
 }
 
 impl Body for CompleteReply {
@@ -54,19 +71,22 @@ impl Request for TaskComplete {
 
 impl TaskComplete {
     fn run(self, context: &Context, progress: ShowProgress<'_>) -> Result<Reply<CompleteReply>> {
-        let store = TaskStore::open(context, GitTimeout::of_flag(self.timeout))?;
-        let mut conflicts = Vec::new();
-        let reply = match self.complete(&store, progress) {
-            Ok(mut task) => ScriptReply::done(&mut task, Status::Merged)?
-                .with_next([context.hints.command(["task", "ls"])]),
-            Err(mut failure) => {
-                conflicts.append(&mut failure.conflicts);
-                ScriptReply::failed(*failure)
-            }
+        if self.squash && self.no_merge {
+            return Err(Error::usage("--squash and --no-merge exclude each other"));
+        }
+        let timeout = GitTimeout::of_flag(self.timeout);
+        let store = TaskStore::open_in(context, self.repo.clone(), timeout)?;
+        let mut task = match self.complete(&store, progress) {
+            Ok(task) => task,
+            Err(failure) => return Ok(CompleteReply::failed(*failure)),
         };
-        Ok(reply.map(|mut script| {
-            let conflicts = script.about.bounded("conflicts", conflicts, None);
-            CompleteReply { script, conflicts }
-        }))
+        let (status, next) = match task.record.stage {
+            Stage::Keeping | Stage::Kept => {
+                let push = Hint::from("git push --set-upstream origin").args([&*self.branch]);
+                (Status::Kept, push.because("for a pull request"))
+            }
+            _ => (Status::Merged, store.hint(["ls"])),
+        };
+        Ok(CompleteReply::done(&mut task, status)?.with_next([next]))
     }
 }

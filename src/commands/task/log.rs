@@ -1,5 +1,7 @@
 //! `task log`.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,9 @@ pub struct TaskLog {
     /// Bytes of output to keep; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
+    /// The repository [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub repo: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -44,7 +49,7 @@ impl Request for TaskLog {
     type Body = TaskLogReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TaskLogReply>> {
-        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
+        let store = TaskStore::open_in(context, self.repo, GitTimeout::DEFAULT)?;
         let mut task = store.latest(&self.branch)?;
         let mut earlier = store.ended(&self.branch)?;
         earlier.retain(|each| each.dir != task.dir);

@@ -1,5 +1,7 @@
 //! `task ls`.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,11 @@ use crate::task::{Checkout, GitTimeout, TaskStore, TaskView, table_of};
 /// List the repository's tasks, with what each agent is doing
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct TaskLs {}
+pub struct TaskLs {
+    /// The repository [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub repo: Option<PathBuf>,
+}
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct TasksReply {
@@ -33,13 +39,13 @@ impl Request for TaskLs {
     type Body = TasksReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TasksReply>> {
-        let store = TaskStore::open(context, GitTimeout::LISTING)?;
+        let store = TaskStore::open_in(context, self.repo, GitTimeout::LISTING)?;
         let (tasks, warnings) = store.views()?;
         let next = match tasks.iter().find(|task| !task.is_working) {
-            Some(ready) => Some(context.hints.command(["task", "report", &ready.branch])),
+            Some(ready) => Some(store.hint(["report", &ready.branch])),
             None => tasks
                 .is_empty()
-                .then(|| context.hints.command(["task", "start"]).example("PROMPT")),
+                .then(|| store.hint(["start"]).example("PROMPT")),
         };
         let worktrees = store.repo.checkouts()?;
         let reply = Reply::new(Status::Ok, TasksReply { tasks, worktrees });

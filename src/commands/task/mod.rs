@@ -7,14 +7,17 @@ mod log;
 mod ls;
 mod report;
 mod start;
+mod sync;
+mod trust;
 
 pub use abort::TaskAbort;
 pub use diff::TaskDiff;
 pub use log::TaskLog;
 pub use ls::TaskLs;
 pub use report::TaskReport;
+pub use trust::TaskTrust;
 
-pub use crate::task::{TaskComplete, TaskStart};
+pub use crate::task::{TaskComplete, TaskStart, TaskSync};
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
@@ -36,7 +39,7 @@ const MIN_LIST_BYTES: usize = 2 << 10;
 pub struct TaskReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskView>,
-    /// The merge commit.
+    /// The merge commit or the squash, or the last commit of a branch that is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<String>,
     /// The ref that keeps work which was not merged.
@@ -73,6 +76,8 @@ fn reply_about(
     } else {
         let table = table_of(std::slice::from_ref(&view));
         body.summary = format!("{table}\nworktree: {}", one_line(&view.path));
+        body.summary
+            .extend(view.port.map(|port| format!("\nport: {port}")));
     }
     body.task = Some(view);
     let mut warnings = body.bounded("next", std::mem::take(&mut task.warnings), max_bytes);
@@ -104,15 +109,26 @@ impl TaskReply {
         list.truncate(kept);
         list
     }
-    /// Says what became of the work of a task that was merged or aborted.
+
+    /// Says what became of the work of a task that has ended.
     fn add_ending(&mut self, Task { record, .. }: &Task<'_>, max_bytes: Option<usize>) {
         let (branch, base) = (&record.branch, &record.base);
         let mut lines = vec![match (record.stage, &record.landing) {
             (Stage::Merged, Some(merge)) if merge.commit != merge.onto => {
                 let commit = self.commit.insert(merge.commit.clone());
-                format!("{branch} is merged into {base} as {commit:.12}")
+                let how = if merge.is_squash {
+                    "squashed"
+                } else {
+                    "merged"
+                };
+                format!("{branch} is {how} into {base} as {commit:.12}")
+            }
+            (Stage::Kept, Some(kept)) => {
+                let commit = self.commit.insert(kept.commit.clone());
+                format!("the branch {branch} is kept at {commit:.12}, and not merged")
             }
             (Stage::Merged, Some(_)) => format!("{branch} had nothing new for {base}"),
+            _ if record.taken_at.is_some() => format!("{branch} is aborted, and its branch stays"),
             _ => format!("{branch} is aborted"),
         }];
         self.recovery_ref.clone_from(&record.recovery_ref);

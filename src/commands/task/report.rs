@@ -1,5 +1,7 @@
 //! `task report`: what a reviewer needs, in one reply.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,9 @@ pub struct TaskReport {
     /// Bytes to keep of the patch and of each list; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
+    /// The repository [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub repo: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -62,12 +67,12 @@ impl Request for TaskReport {
     type Body = ReportReply;
 
     fn execute(self, context: &Context) -> Result<Reply<ReportReply>> {
-        let store = TaskStore::open(context, GitTimeout::DEFAULT)?;
+        let store = TaskStore::open_in(context, self.repo, GitTimeout::DEFAULT)?;
         let mut task = store.inspect(&self.branch)?;
         let mut reply =
             reply_with_changes(&mut task, self.max_bytes)?.with_next([task.hint("log")]);
         if task.record.stage == Stage::Started {
-            reply = reply.with_next([task.hint("complete"), task.hint("abort")]);
+            reply = reply.with_next([task.hint("abort")]);
         }
         let log_path = task.log_path()?.map(|path| path.display().to_string());
         let pane = task.terminal()?.map(Pane::open).transpose()?;

@@ -9,7 +9,7 @@ use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::core::Context;
 use crate::model::{Error, Result};
 use crate::reply::{Body, Plain, Reply, Status};
-use crate::task::{GitTimeout, ShowProgress, TaskStart, TaskStore};
+use crate::task::{GitTimeout, ShowProgress, TaskStart, TaskStore, short_list};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct StartReply {
@@ -18,6 +18,9 @@ pub struct StartReply {
     agent: AnswerReply,
     #[serde(flatten)]
     pub script: ScriptReply,
+    /// The ignored files of your checkout that the worktree lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    not_copied: Vec<String>,
 }
 
 impl Body for StartReply {
@@ -54,16 +57,31 @@ impl TaskStart {
             self.prompt = read_prompt(context)?;
         }
         self.check()?;
-        let store = TaskStore::open(context, GitTimeout::of_flag(self.timeout))?;
+        let store =
+            TaskStore::open_in(context, self.repo.take(), GitTimeout::of_flag(self.timeout))?;
+        self = self.with_defaults(&store)?;
         let mut task = match self.start(&store, progress) {
             Ok(task) => task,
             Err(failure) if failure.error.is_usage() => return Err(failure.error),
             Err(mut failure) => {
                 let agent = AnswerReply::refused(failure.refused.take());
-                return Ok(ScriptReply::failed(*failure).map(|script| StartReply { agent, script }));
+                return Ok(ScriptReply::failed(*failure).map(|script| StartReply {
+                    agent,
+                    script,
+                    not_copied: Vec::new(),
+                }));
             }
         };
+        // The task is running by now, so a failure to list these is no reason to fail.
+        let not_copied = task.not_copied().unwrap_or_default();
+        if !not_copied.is_empty() {
+            task.warn(format!(
+                "ignored files that were not copied: {}; .worktreeinclude names the ones to copy",
+                short_list(&not_copied)
+            ));
+        }
         let mut reply = ScriptReply::done(&mut task, Status::Created)?;
+        let not_copied = reply.body.about.bounded("not_copied", not_copied, None);
         let mut agent = AnswerReply::default();
         if let Some(terminal) = &task.record.terminal {
             agent.shown.name.terminal = Some(terminal.name.clone());
@@ -75,7 +93,11 @@ impl TaskStart {
                 .push(hints.command(["wait", &terminal.name]).args(done));
         }
         reply.next.push(task.hint("report"));
-        Ok(reply.map(|script| StartReply { agent, script }))
+        Ok(reply.map(|script| StartReply {
+            agent,
+            script,
+            not_copied,
+        }))
     }
 }
 

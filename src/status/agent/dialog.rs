@@ -37,6 +37,9 @@ pub struct Dialog {
     pub truncated: bool,
     /// Names this dialog for `answer`. Moving the mark does not change it.
     pub fingerprint: String,
+    /// The command or the file in the subject, if it is known which part that is.
+    #[serde(skip)]
+    pub about: Option<String>,
     /// The same for all that stays when the list scrolls or a checkbox is ticked.
     #[serde(skip)]
     pub page: u64,
@@ -152,6 +155,7 @@ impl Dialog {
             options,
             truncated: false,
             fingerprint: short_hash(&hashed),
+            about: None,
             page,
             is_typing: false,
             trusting: None,
@@ -178,6 +182,21 @@ impl Dialog {
             .map(|line| line.trim_start_matches(['+', '-']));
         if self.truncated && lines.any(is_quoted) {
             self.subject = whole.into();
+        }
+        let unwrapped = |text: &str| text.replace(char::is_whitespace, "");
+        if self.kind == DialogKind::Command && unwrapped(&self.subject).contains(&unwrapped(whole))
+        {
+            self.about = Some(whole.into());
+        }
+    }
+
+    /// What to show of it where there is room for one line.
+    pub fn gist(&self) -> &str {
+        let asks_permission = matches!(self.kind, DialogKind::Command | DialogKind::Edit);
+        match &self.about {
+            Some(about) => about,
+            None if asks_permission && !self.subject.is_empty() => &self.subject,
+            None => &self.question,
         }
     }
 

@@ -227,3 +227,23 @@ proptest! {
         prop_assert!(screen.state != State::Idle || screen.has_free_box());
     }
 }
+
+#[test]
+fn the_gist_of_a_dialog_is_its_command_or_its_file() {
+    let dialog = |name| Screen::read(capture(name).as_bytes()).dialog.unwrap();
+    for (name, gist) in [
+        ("claude-command-90x28.ansi", "touch mock-file.txt"),
+        ("codex-command-42x26.ansi", "touch mock-file.txt"),
+        ("copilot-command-56x24.ansi", "touch f2"),
+        ("opencode-command-moved-100x30.ansi", "touch mock-file.txt"),
+        ("codex-edit-84x26.ansi", "/home/me/x2/demo/mock-file.txt"),
+        ("claude-trust-48x28.ansi", "Trust this folder?"),
+    ] {
+        assert_eq!(dialog(name).gist(), gist, "{name}");
+    }
+    let mut narrow = dialog("claude-command-32x30.ansi");
+    narrow.complete_subject("rm another-file");
+    assert_eq!(narrow.gist(), narrow.subject);
+    narrow.complete_subject("touch mock-file.txt");
+    assert_eq!(narrow.gist(), "touch mock-file.txt");
+}

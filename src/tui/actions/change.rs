@@ -256,7 +256,7 @@ pub fn merge(item: &Item) -> Modal {
             branch: target.branch(),
             test: given(&test),
             message: given(&message),
-            timeout: None,
+            ..TaskComplete::default()
         };
         let merged = with_output(complete.execute(&target.context)?, |body| &body.script.text)?;
         Ok(JobResult::Report(merged.plain().summary))
@@ -268,7 +268,10 @@ pub fn abort(item: &Item) -> Modal {
         refs/pairmux/aborted/.";
     confirm("Abort", item, consequence).runs_on(item, "aborting", |target, []| {
         let branch = target.branch();
-        let aborted = target.execute(TaskAbort { branch })?;
+        let aborted = target.execute(TaskAbort {
+            branch,
+            ..TaskAbort::default()
+        })?;
         Ok(JobResult::Report(aborted.plain().summary))
     })
 }

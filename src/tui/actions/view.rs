@@ -52,7 +52,13 @@ pub fn journal(item: &Item) -> Job {
 pub fn diff(item: &Item) -> Job {
     let read = Job::on(item, "comparing", |target| {
         let (branch, max_bytes) = (target.branch(), Some(MAX_BYTES));
-        let mut patch = target.execute(TaskDiff { branch, max_bytes })?.patch;
+        let mut patch = target
+            .execute(TaskDiff {
+                branch,
+                max_bytes,
+                repo: None,
+            })?
+            .patch;
         if patch.output.is_empty() {
             let title = &target.item.title;
             return Ok(JobResult::Toast(format!("{title} has changed nothing")));

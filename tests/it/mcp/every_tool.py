@@ -69,6 +69,8 @@ async def tasks(call):
     assert len((await call("task_ls", "ok"))["tasks"]) == 2
     assert (await call("task_diff", "ok", branch="kept"))["files"][0]["path"] == "kept"
     assert "+work" in (await call("task_report", "ok", branch="kept"))["output"]
+    await call("task_trust", "trusted", repo=".")
+    await call("task_sync", "synced", branch="kept")
     assert "work" in (await call("task_log", "ok", branch="kept"))["output"]
     assert (await call("task_complete", "error", branch="kept", test="false"))["error"]["code"] == "E_TEST"
 

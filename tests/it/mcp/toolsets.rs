@@ -63,13 +63,15 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_agent_uninstall [DI] agent* dry_run:boolean
     pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array
     pairmux_skill_install [DI] dry_run:boolean target
-    pairmux_task_start [DO] agent base branch cmd prompt* setup timeout trust:boolean
-    pairmux_task_ls [RI]
-    pairmux_task_report [RI] branch* max_bytes:integer
-    pairmux_task_diff [RI] branch* max_bytes:integer
-    pairmux_task_log [RI] all:boolean branch* max_bytes:integer
-    pairmux_task_complete [DO] branch* message test timeout
-    pairmux_task_abort [D] branch*
+    pairmux_task_start [DO] agent base branch cmd from prompt* repo setup timeout trust:boolean
+    pairmux_task_ls [RI] repo
+    pairmux_task_report [RI] branch* max_bytes:integer repo
+    pairmux_task_diff [RI] branch* max_bytes:integer repo
+    pairmux_task_log [RI] all:boolean branch* max_bytes:integer repo
+    pairmux_task_sync [DO] branch* message repo tell:boolean timeout
+    pairmux_task_complete [DO] branch* expect force:boolean message no_merge:boolean repo squash:boolean teardown test timeout
+    pairmux_task_abort [D] branch* repo teardown
+    pairmux_task_trust [DI] dry_run:boolean repo
     pairmux_prune [DI] dry_run:boolean force:boolean older_than terminal
     pairmux_mux_ls [RI] generation
     pairmux_mux_capture [RI] ansi:boolean generation lines:integer max_bytes:integer target*
@@ -115,7 +117,7 @@ fn only_the_chosen_tools_are_listed_or_callable() {
     let offered = |flags| names(&Client::new(&s, flags));
     let terminal = "new run peek wait send log ls kill note doctor events report";
     assert_eq!(offered(&[]), terminal);
-    let tasks = "task_start task_ls task_report task_diff task_log task_complete task_abort";
+    let tasks = "task_start task_ls task_report task_diff task_log task_sync task_complete task_abort task_trust";
     assert_eq!(
         offered(&["--toolsets", "task,terminal,task"]),
         format!("{terminal} {tasks}")

@@ -6,7 +6,7 @@ use crate::support::until;
 const PROMPT: &str = "Fix it; don't $(touch x)!\n修复 it";
 const START: [&str; 6] = ["start", PROMPT, "--branch", "t", "--agent", "claude"];
 
-fn with_agent() -> Project {
+pub fn with_agent() -> Project {
     let project = Project::new();
     let script = project.write("fake/claude.py", include_str!("agent.py"));
     let python = project.python("");
@@ -76,7 +76,7 @@ fn a_prompt_or_an_agent_that_cannot_work_leaves_nothing() {
     start("!rm -r x", &["claude"]).fails("E_UNSAFE");
     start("a\x1b[201~", &["claude"]).fails("E_BAD_ARGS");
     start("go", &["nobody"]).fails("E_BAD_ARGS");
-    assert_eq!(start("go", &["claude", "--cmd", "true"]).exit_status, 2);
+    start("go", &["claude", "--cmd", "claude;"]).fails("E_BAD_ARGS");
     project.stub("claude", "echo please log in; exit 1");
     assert_eq!(
         start("go", &["claude"]).fails("E_BAD_ARGS").output(),
@@ -171,4 +171,72 @@ fn a_report_has_a_humans_notes_and_not_ours() {
         serde_json::json!(["STOP"])
     );
     assert!(!project.text(&["peek", "t"]).contains("  killed"));
+}
+
+#[test]
+fn an_agent_takes_a_command_from_a_flag_or_from_the_repository() {
+    let project = with_agent();
+    project.stub("logged", r#"echo "$1" >>~/models; exec claude"#);
+    project.sh(r#"printf 'agent = "claude"\ncmd = "logged usual"' >.pairmux.toml"#);
+    let start = |flags: &[&str]| project.task(&[&["start", "go"], flags].concat());
+    start(&["--agent", "claude", "--cmd", "logged own # cheap"]).expect("created");
+    start(&[]).fails("E_UNSAFE");
+    project.task(&["trust"]).expect("trusted");
+    assert_eq!(start(&[]).expect("created")["task"]["agent"], "claude");
+    assert_eq!(
+        project.sh("cat ~/models .worktrees/*/told"),
+        "own\nusual\ngo\ngo"
+    );
+}
+
+#[test]
+fn sync_asks_the_agent_to_resolve_a_conflict() {
+    let project = with_agent();
+    project.task(&START).expect("created");
+    project.pm(&["wait", "t"]).expect("awaiting-input");
+    project.sh("echo theirs >.worktrees/t/a; echo ours >a; git commit -qam ours");
+    let refused = project.task(&["sync", "t", "--tell"]).fails("E_CONFLICT");
+    assert_eq!(refused["told"], true, "{refused}");
+    assert!(
+        project
+            .sh("cat .worktrees/t/told")
+            .contains("conflicts in: a.")
+    );
+}
+
+#[test]
+fn rows_say_what_the_agent_asks_and_that_it_has_finished() {
+    let project = with_agent();
+    project.pm(&["new", "--name", "t", "--agent", "claude"]);
+    let row = || project.pm(&["ls"])["terminals"][0].clone();
+    assert!(row()["unseen"].is_null());
+    let asked = project.pm(&["tell", "t", "ask", "--wait"]);
+    let event = project
+        .pm(&["events", "--wait", "--on", "needs-input"])
+        .to_string();
+    let fingerprint = asked["screen"]["dialog"]["fingerprint"].as_str().unwrap();
+    assert!(
+        event.contains(fingerprint) && event.contains("Bash command"),
+        "{event}"
+    );
+    project.pm(&["answer", "t", "1", "--fingerprint", fingerprint]);
+    project.pm(&["wait", "t"]).expect("awaiting-input");
+    assert_eq!(row()["unseen"], true);
+    assert!(project.text(&["ls"]).contains("[claude:idle]  [unseen]"));
+}
+
+#[test]
+fn supervise_reports_a_handoff_while_it_goes_on() {
+    let project = with_agent();
+    project.task(&START).expect("created");
+    project.begin("worker", "printf 'Which colour? '; read -r line", &[]);
+    let supervise =
+        "exec pairmux supervise --supervisor t --continuous --on needs-input worker >~/out";
+    let mut job = project.spawn(project.command("sh").args(["-c", supervise]));
+    until("the report", || {
+        project
+            .sh("cat ~/out || true")
+            .contains("handed over worker")
+    });
+    assert!(job.is_running());
 }

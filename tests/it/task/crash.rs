@@ -11,7 +11,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use super::project::{AGENT, Project};
 use crate::support::{Job, Reply, program, until};
 
-const CHANGES: [&str; 9] = [
+const CHANGES: [&str; 10] = [
     "worktree add",
     "worktree remove",
     " branch ",
@@ -19,6 +19,7 @@ const CHANGES: [&str; 9] = [
     " merge ",
     "update-ref",
     "read-tree -m",
+    "read-tree --reset",
     "start-server",
     "kill-",
 ];
@@ -159,6 +160,101 @@ fn complete_is_finished_by_running_it_again() {
         assert!(!project.top().join(".worktrees").exists());
     });
     project.assert_clean("master");
+}
+
+#[test]
+fn a_squash_is_finished_by_running_it_again() {
+    let project = Project::new();
+    sweep(&project, 40, |name, doomed| {
+        project.work(name, WORK);
+        project.sh(&format!("echo {name} >b; git commit -qm later b"));
+        let diff = project.task(&["diff", name]);
+        let teardown = "git status; cat $PAIRMUX_TASK-3 >~/$PAIRMUX_TASK";
+        let flags = [
+            "--squash",
+            "--message",
+            name,
+            "--expect",
+            diff.text("diff_hash"),
+            "--teardown",
+            teardown,
+        ];
+        let squash = [&["complete", name], &flags[..]].concat();
+        doomed(&squash);
+        assert_finished(&project.task(&squash), "merged", "E_NO_TERMINAL");
+        let log = project.task(&["log", name]);
+        let saved = log.text("recovery_ref");
+        let found = project.sh(&format!("cat {name}-? ~/{name}; git log -2 --format=%s; git show {saved}:{name}-3; git status -s"));
+        assert_eq!(found, format!("1\n2\n3\n3\n{name}\nlater\n3"));
+    });
+    project.assert_clean("master");
+}
+
+#[test]
+fn keeping_a_branch_is_finished_by_running_it_again() {
+    let project = Project::new();
+    sweep(&project, 30, |name, doomed| {
+        project.work(name, WORK);
+        let keep = ["complete", name, "--no-merge"];
+        doomed(&keep);
+        assert_finished(&project.task(&keep), "kept", "E_NO_TERMINAL");
+        let found = project.sh(&format!(
+            "for n in 1 2 3; do git show {name}:{name}-$n; done; git log --format=%s {name}; git for-each-ref refs/pairmux; git branch -qD {name}"
+        ));
+        assert_eq!(found, format!("1\n2\n3\nagent: {name}\n{name}\nfirst"));
+    });
+    project.assert_clean("master");
+}
+
+#[test]
+fn taking_up_a_branch_is_finished_by_running_it_again() {
+    let project = Project::new();
+    sweep(&project, 10, |name, doomed| {
+        let tip = project.sh(&format!(
+            "git branch {name} $(git commit-tree -p HEAD -m mine HEAD:); git rev-parse {name}"
+        ));
+        let start = ["start", "true", "--from", name, "--cmd", AGENT];
+        doomed(&start);
+        assert_finished(&project.task(&start), "created", "E_EXISTS");
+        project.task(&["abort", name]).expect("aborted");
+        assert_eq!(
+            project.sh(&format!("git rev-parse {name}; git branch -qD {name}")),
+            tip
+        );
+    });
+    project.assert_clean("master");
+}
+
+#[test]
+fn sync_is_finished_by_running_it_again() {
+    let project = Project::new();
+    sweep(&project, 20, |name, doomed| {
+        project.work(name, WORK);
+        project.sh(&format!("echo {name} >b; git commit -qm later b"));
+        doomed(&["sync", name]);
+        project.task(&["sync", name]).expect("synced");
+        let look = format!("cat {name}-? b; git log --first-parent -3 --format=%s; git status -s");
+        assert_eq!(
+            project.sh_in(&project.tree(name), &look),
+            format!("1\n2\n3\n{name}\nMerge master into {name}\nagent: {name}\n{name}")
+        );
+    });
+}
+
+#[test]
+fn a_sync_that_conflicts_says_so_when_it_is_run_again() {
+    let project = Project::new();
+    sweep(&project, 20, |name, doomed| {
+        project.work(name, "echo theirs >b");
+        project.sh(&format!("echo {name} >b; git commit -qm later b"));
+        doomed(&["sync", name]);
+        project.task(&["sync", name]).fails("E_CONFLICT");
+        let look = "git show HEAD:b MERGE_HEAD:b; git status -s";
+        assert_eq!(
+            project.sh_in(&project.tree(name), look),
+            format!("theirs\n{name}\nUU b")
+        );
+    });
 }
 
 #[test]

@@ -42,11 +42,11 @@ fn the_status_follows_the_agent_and_its_exit_code() {
     assert_eq!(project.tasks()[0]["head"], project.sh("git rev-parse good"));
     insta::assert_snapshot!(project.text(&["task", "ls"]), @r"
     ok
-      BRANCH  BASE    STATUS          AHEAD  DIRTY  TERMINAL  LAST LINE
-      good    master  done            1      no     good      all done
-      bad     master  failed (3)      0      yes    bad
-      asks    master  awaiting-input  0      no     asks      Go on?
-      busy    master  running         0      no     busy
+      BRANCH  BASE    STATUS          AHEAD  BEHIND  DIRTY  TERMINAL  LAST LINE
+      good    master  done            1      0       no     good      all done
+      bad     master  failed (3)      0      0       yes    bad
+      asks    master  awaiting-input  0      0       no     asks      Go on?
+      busy    master  running         0      0       no     busy
     next:
       pairmux task report good
     ");

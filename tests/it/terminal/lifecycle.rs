@@ -205,6 +205,7 @@ fn each_viewer_has_an_own_view_and_the_size_comes_back() {
     );
     first.shows("in-t");
     second.shows("in-u");
+    second.shows("Leave with Ctrl-b d");
     until("the pane to fit its viewer", || {
         s.run("stty size").output() == "29 100"
     });
@@ -220,4 +221,15 @@ fn each_viewer_has_an_own_view_and_the_size_comes_back() {
         s.run("stty size").output() == "50 220"
     });
     assert!(!s.pm(&["send", "t", "--text", ""]).mentions("a human"));
+}
+
+#[test]
+fn attach_works_from_inside_another_tmux_but_not_from_the_pane_itself() {
+    let s = Sandbox::with_shell("bash");
+    let own = s.run("pairmux --json --socket pairmux attach t");
+    assert!(own.output().contains("E_BAD_ARGS"), "{own}");
+    let console = Console::open(&s, "tmux -L mine new 'pairmux attach t; echo back $?; cat'");
+    console.shows("Back  Ctrl-q");
+    console.type_keys("\x11");
+    console.shows("back 0");
 }

@@ -80,7 +80,15 @@ fn read(
         ..Controls::default()
     };
     let starts_late = options.first().is_some_and(|first| first.number > Some(1));
+    let dialog = Dialog::new(rule.kind, &question, head, options);
+    let about = rule
+        .about
+        .as_ref()
+        .and_then(|it| it.captures(&dialog.subject));
     Some(Dialog {
+        about: about
+            .and_then(|found| found.get(1).or(found.get(0)))
+            .map(|part| part.as_str().into()),
         truncated: !body.has_top
             || starts_late
             || ProfileRegex::finds(&profile.truncated, &joined(screen)),
@@ -89,9 +97,9 @@ fn read(
             .any(|row| row.has_cursor() && row.has_cells())
             || is_on_field.is_some_and(|field| field.open.is_none())
             || ProfileRegex::finds(&profile.typing, &joined(listed)),
-        trusting: position_of(&rule.accept, &options),
+        trusting: position_of(&rule.accept, &dialog.options),
         controls,
-        ..Dialog::new(rule.kind, &question, head, options)
+        ..dialog
     })
 }
 

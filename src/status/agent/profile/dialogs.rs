@@ -86,6 +86,8 @@ pub struct KindRule {
     pub asks: Option<ProfileRegex>,
     /// Finds the question in the text before the options, if it is not that paragraph.
     pub question: Option<ProfileRegex>,
+    /// Finds the command or the file in the subject, for a row of the dashboard.
+    pub about: Option<ProfileRegex>,
     /// Matches the option that `answer --trust` chooses.
     pub accept: Option<ProfileRegex>,
     #[serde(default)]
