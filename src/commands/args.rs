@@ -6,6 +6,7 @@ use std::str::FromStr;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::core::Recording;
 use crate::journal::Command;
@@ -51,6 +52,18 @@ pub fn budget(max_bytes: Option<usize>) -> usize {
     }
 }
 
+/// The addresses in arguments that may each have several with commas, without repeats.
+pub fn addresses<'a>(arguments: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
+    let mut addresses = Vec::new();
+    for address in arguments.into_iter().flat_map(|list| list.split(',')) {
+        let address = address.trim();
+        if !address.is_empty() && !addresses.contains(&address) {
+            addresses.push(address);
+        }
+    }
+    addresses
+}
+
 /// A usage error with the message of the first of these faults that the call has.
 pub fn refuse_first<const N: usize>(faults: [(bool, &str); N]) -> Result<()> {
     let found = faults.into_iter().find(|(is_present, _)| *is_present);
@@ -73,9 +86,11 @@ pub fn pattern(source: Option<&str>, example: impl FnOnce() -> Hint) -> Result<O
 /// A command's number, or `last`. On the command line a bad one is a refusal rather than a usage
 /// error, so it is checked late.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(from = "u64")]
-#[schemars(inline)]
+#[serde(try_from = "Value")]
+#[schemars(inline, extend("type" = ["integer", "string"], "minimum" = 1))]
 pub struct CommandId(String);
+
+const LAST: &str = "last";
 
 impl CommandId {
     pub fn as_str(&self) -> &str {
@@ -83,7 +98,7 @@ impl CommandId {
     }
 
     pub fn is_last(&self) -> bool {
-        self.0 == "last"
+        self.0 == LAST
     }
 
     pub fn find(&self, recording: &Recording) -> Result<Command> {
@@ -94,9 +109,15 @@ impl CommandId {
     }
 }
 
-impl From<u64> for CommandId {
-    fn from(id: u64) -> Self {
-        Self(id.to_string())
+impl TryFrom<Value> for CommandId {
+    type Error = &'static str;
+
+    fn try_from(id: Value) -> std::result::Result<Self, Self::Error> {
+        match id {
+            Value::Number(number) => Ok(Self(number.to_string())),
+            Value::String(word) if word == LAST => Ok(Self(word)),
+            _ => Err("command_id must be an integer, or \"last\""),
+        }
     }
 }
 

@@ -61,6 +61,9 @@ pub struct New {
     /// How long to wait for any of those [default: 60s]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
+    /// Bytes of output to keep; 0 for all [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
     /// Exit with the program's code if it ends; 124 or 125 if the awaited line or server has not come
     #[arg(long)]
     #[serde(skip)]
@@ -93,19 +96,66 @@ impl Request for New {
     type Body = NewReply;
 
     fn execute(self, context: &Context) -> Result<Reply<NewReply>> {
+        let example = || {
+            let new = context.hints.command(["new"]);
+            new.example("--cmd COMMAND --until")
+        };
+        let until = args::pattern(self.until.as_deref(), example)?;
+        let deadline = self
+            .timeout
+            .map(|timeout| Deadline::set(timeout.deadline()));
+        let deadline = |default: Span| {
+            deadline
+                .as_ref()
+                .map_or_else(|| default.deadline(), |given| given.at)
+        };
+        let services = Service::named(self.until_port, self.until_url.as_ref());
+        services.iter().try_for_each(Service::require_free)?;
+        let (mut pane, observed) = self.open(context)?;
+        let reply = if until.is_some() || !services.is_empty() {
+            let deadline = deadline(args::TURN_TIMEOUT);
+            let turn = Turn {
+                until,
+                services,
+                ..Turn::new(
+                    0,
+                    Subject::Next,
+                    args::limits(None, None, self.max_bytes),
+                    deadline,
+                )
+            };
+            let (outcome, output) = turn.take(&mut pane)?;
+            let output = output.with_get_full(pane.require_recording()?.whole_log());
+            let mut reply = Reply::outcome(&mut pane, outcome)?.with_output(output);
+            reply.body.is_unmatched = true;
+            reply
+        } else if self.agent.is_some() {
+            let observed = await_agent(&mut pane, deadline(Span(AGENT_TIMEOUT)))?;
+            match observed.known_agent() {
+                Some(_) => Reply::observed(&pane, observed)?,
+                None => Reply::observed(&pane, observed)?
+                    .with_output(last_lines(&pane, self.max_bytes)?),
+            }
+        } else {
+            started(&pane, observed, self.max_bytes)?
+        };
+        let body = |turn| NewReply {
+            turn,
+            created: true,
+        };
+        Ok(reply.map(body).with_warnings(pane))
+    }
+}
+
+impl New {
+    /// Opens the terminal, and waits until its shell or program has got going.
+    pub(super) fn open(&self, context: &Context) -> Result<(Pane, Observation)> {
         let located = self.name.as_deref().filter(|name| !name.is_empty());
         let (layer, name) = located
             .map(|name| context.locate_new(name))
             .transpose()?
             .unzip();
         let layer = layer.as_ref().unwrap_or(context);
-        let example = || {
-            layer
-                .hints
-                .command(["new"])
-                .example("--cmd COMMAND --until")
-        };
-        let until = args::pattern(self.until.as_deref(), example)?;
         let (occupant, advice) = self.occupant(layer)?;
         let blueprint = Blueprint {
             name,
@@ -118,48 +168,11 @@ impl Request for New {
                 .collect::<Result<_>>()?,
             size: self.size.unwrap_or_default(),
         };
-        let deadline = self
-            .timeout
-            .map(|timeout| Deadline::set(timeout.deadline()));
-        let deadline = |default: Span| {
-            deadline
-                .as_ref()
-                .map_or_else(|| default.deadline(), |given| given.at)
-        };
-        let services = Service::named(self.until_port, self.until_url.as_ref());
-        services.iter().try_for_each(Service::require_free)?;
         let (mut pane, observed) = open_terminal(layer, blueprint)?;
         pane.warnings.extend(advice);
-        let reply = if until.is_some() || !services.is_empty() {
-            let deadline = deadline(args::TURN_TIMEOUT);
-            let turn = Turn {
-                until,
-                services,
-                ..Turn::new(0, Subject::Next, args::limits(None, None, None), deadline)
-            };
-            let (outcome, output) = turn.take(&mut pane)?;
-            let output = output.with_get_full(pane.require_recording()?.whole_log());
-            let mut reply = Reply::outcome(&mut pane, outcome)?.with_output(output);
-            reply.body.is_unmatched = true;
-            reply
-        } else if self.agent.is_some() {
-            let observed = await_agent(&mut pane, deadline(Span(AGENT_TIMEOUT)))?;
-            match observed.known_agent() {
-                Some(_) => Reply::observed(&pane, observed)?,
-                None => Reply::observed(&pane, observed)?.with_output(last_lines(&pane)?),
-            }
-        } else {
-            started(&pane, observed)?
-        };
-        let body = |turn| NewReply {
-            turn,
-            created: true,
-        };
-        Ok(reply.map(body).with_warnings(pane))
+        Ok((pane, observed))
     }
-}
 
-impl New {
     /// What the terminal is to run, and advice if that is an agent without its hooks.
     fn occupant(&self, context: &Context) -> Result<(Occupant, Option<Hint>)> {
         let agent = self.agent.as_deref().map(str::parse::<Agent>).transpose()?;
@@ -189,7 +202,11 @@ impl New {
 }
 
 /// The reply for a shell or a program that has just got going.
-fn started(pane: &Pane, mut observed: Observation) -> Result<Reply<TurnReply>> {
+fn started(
+    pane: &Pane,
+    mut observed: Observation,
+    max_bytes: Option<usize>,
+) -> Result<Reply<TurnReply>> {
     if pane.is_program() && observed.prompt.take().is_some() {
         // As in 0.5.2, a program's first question is for `wait` or `--until` to report.
         observed.status = PaneStatus::Running;
@@ -200,7 +217,7 @@ fn started(pane: &Pane, mut observed: Observation) -> Result<Reply<TurnReply>> {
         reply.body.state.cursor = pane.terminal().map(|terminal| terminal.cursor(0));
         return Ok(reply);
     } else if status == PaneStatus::Dead {
-        return Ok(reply.with_output(last_lines(pane)?));
+        return Ok(reply.with_output(last_lines(pane, max_bytes)?));
     }
     reply.status = Status::Created;
     if status != PaneStatus::Idle {
@@ -216,9 +233,9 @@ fn started(pane: &Pane, mut observed: Observation) -> Result<Reply<TurnReply>> {
     Ok(reply)
 }
 
-fn last_lines(pane: &Pane) -> Result<Output> {
+fn last_lines(pane: &Pane, max_bytes: Option<usize>) -> Result<Output> {
     pane.require_recording()?
-        .show_recent(Limits::tail(UNFINISHED_LINES, args::budget(None)))
+        .show_recent(Limits::tail(UNFINISHED_LINES, args::budget(max_bytes)))
 }
 
 fn variable(setting: &str) -> Result<(String, String)> {

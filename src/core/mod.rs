@@ -34,7 +34,7 @@ pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready
 pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};
 pub use follow::{Check, Followed, follow, never, pause};
 pub use keyboard::{Input, Keyboard, Placement, Step};
-pub use kill::{KILL_NOTE, kill_terminals};
+pub use kill::{KILL_NOTE, Killed, kill_terminals};
 pub use open::{
     AGENT_TIMEOUT, Blueprint, Occupant, await_agent, open_terminal, starting_directory,
 };

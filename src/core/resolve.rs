@@ -196,7 +196,7 @@ impl Context {
         Ok(terminal.filter(|terminal| terminal.pane_id().is_ok_and(|id| id == info.pane)))
     }
 
-    pub(super) fn not_a_terminal(&self, address: &str) -> Error {
+    pub fn not_a_terminal(&self, address: &str) -> Error {
         let adopt = self
             .hints
             .command(["mux", "adopt", address])

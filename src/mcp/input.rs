@@ -19,8 +19,11 @@ pub fn trimmed(schema: schemars::Schema) -> JsonObject {
         property.retain(|key, _| key != "format" && key != "default");
         reword(property);
         // An optional argument is left out, never null.
-        if let Some(kind) = property.get("type").and_then(|kinds| kinds.get(0)).cloned() {
-            property.insert("type".into(), kind);
+        if let Some(Value::Array(kinds)) = property.get_mut("type") {
+            kinds.retain(|kind| kind != "null");
+            if let [only] = &kinds[..] {
+                property["type"] = only.clone();
+            }
         }
         if let Some(Value::Array(choices)) = property.get_mut("enum") {
             choices.retain(|choice| !choice.is_null());
@@ -116,8 +119,12 @@ pub fn fields(
 
 /// The rule that a value breaks, if any.
 fn check(property: &Value, value: &Value) -> Result<(), String> {
-    let kind = property["type"].as_str().unwrap_or_default();
-    let fits = match value {
+    let kinds = match &property["type"] {
+        Value::Array(kinds) => kinds.as_slice(),
+        kind => std::slice::from_ref(kind),
+    };
+    let kinds = Vec::from_iter(kinds.iter().filter_map(Value::as_str));
+    let fits = |&kind: &&str| match value {
         Value::Null => false,
         Value::Bool(_) => kind == "boolean",
         Value::Number(number) => kind == "number" || (kind == "integer" && !number.is_f64()),
@@ -125,7 +132,8 @@ fn check(property: &Value, value: &Value) -> Result<(), String> {
         Value::Array(_) => kind == "array",
         Value::Object(_) => kind == "object",
     };
-    if !fits && !kind.is_empty() {
+    if !kinds.is_empty() && !kinds.iter().any(fits) {
+        let kind = kinds.join(" or ");
         return Err(format!("be of type {kind}, or be left out"));
     }
     let against = |bound: &str| value.as_f64().zip(property[bound].as_f64());

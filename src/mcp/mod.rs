@@ -1,6 +1,7 @@
 //! The MCP server: the same requests as the command line, over JSON-RPC on standard input and
 //! output. Each call runs in this process, on a thread of its own, so a wait blocks no other call.
 
+mod budget;
 mod client;
 mod input;
 mod order;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
+use self::budget::DefaultBudget;
 use self::server::ToolServer;
 use crate::commands::Toolset;
 use crate::core::Context;
@@ -39,6 +41,9 @@ pub struct Serve {
     /// Offer only the tools that change nothing
     #[arg(long)]
     read_only: bool,
+    /// The bytes of output in a reply, log's selectors included, unless the call gives max_bytes
+    #[arg(long, value_name = "BYTES")]
+    max_bytes: Option<u64>,
     /// Keep a private transcript of every call in this file, without what a send types
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -58,7 +63,8 @@ impl Serve {
             .max_blocking_threads(2 * waits::MAX_WAITS)
             .build()?;
         let (transport, closed) = stdio::open()?;
-        let server = ToolServer::new(context, &self.toolsets, self.read_only, recording);
+        let budget = DefaultBudget(self.max_bytes);
+        let server = ToolServer::new(context, &self.toolsets, self.read_only, budget, recording);
         let serving = async {
             match server.serve(transport).await {
                 Err(ServerInitializeError::ConnectionClosed(_)) => {}

@@ -10,6 +10,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use super::budget::{DefaultBudget, MAX_RESULT};
 use super::client::{self, ResultForm};
 use super::order::TypingQueue;
 use super::progress::ProgressReporter;
@@ -20,9 +21,6 @@ use super::waits::Waits;
 use crate::commands::{Tool, ToolOutput, Toolset};
 use crate::core::{Cancel, Context};
 use crate::transcript::LiveTranscript;
-
-/// A larger result would swamp a model's context, and some clients' buffers.
-const MAX_RESULT: usize = 1 << 20;
 
 pub struct ToolServer {
     context: Context,
@@ -38,6 +36,7 @@ impl ToolServer {
         context: &Context,
         chosen: &[Toolset],
         read_only: bool,
+        budget: DefaultBudget,
         recording: Option<LiveTranscript>,
     ) -> Self {
         let tools = toolset::tools(chosen)
@@ -45,7 +44,9 @@ impl ToolServer {
             .filter(|tool| !read_only || tool.is(Tool::READ_ONLY));
         Self {
             context: context.clone(),
-            tools: tools.map(Arc::new).collect(),
+            tools: tools
+                .map(|tool| Arc::new(tool.with_budget(budget)))
+                .collect(),
             instructions: toolset::instructions(chosen, read_only),
             waits: Waits::default(),
             typing: TypingQueue::default(),
@@ -151,9 +152,13 @@ impl ServerHandler for ToolServer {
 fn result(outcome: Result<ToolOutput, String>, form: ResultForm) -> CallToolResult {
     let written = outcome.and_then(|ToolOutput { reply, png }| {
         let value = reply.to_value().map_err(|error| error.to_string())?;
-        let text = serde_json::to_string(&InReadingOrder(&value)).map_err(|error| error.to_string())?;
+        let text =
+            serde_json::to_string(&InReadingOrder(&value)).map_err(|error| error.to_string())?;
         if text.len() > MAX_RESULT {
-            return Err(format!("the reply has {} bytes, which is over 1 MiB; ask for less, with max_bytes or a narrower selection", text.len()));
+            return Err(format!(
+                "the reply has {} bytes, which is over 1 MiB; ask for a narrower selection",
+                text.len()
+            ));
         }
         let image = png.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
         let content = std::iter::once(ContentBlock::text(text)).chain(image);

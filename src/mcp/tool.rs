@@ -7,6 +7,7 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use rmcp::service::RequestContext;
 use serde_json::Value;
 
+use super::budget::DefaultBudget;
 use super::client::ResultForm;
 use super::input;
 use crate::commands::registry::CommandSpec;
@@ -20,6 +21,7 @@ pub struct OfferedTool {
     pub tool: &'static Tool,
     reply_schema: fn() -> Value,
     input_schema: OnceLock<JsonObject>,
+    budget: DefaultBudget,
 }
 
 impl OfferedTool {
@@ -30,7 +32,12 @@ impl OfferedTool {
             tool: entry.tool.as_ref()?,
             reply_schema: entry.reply_schema?,
             input_schema: OnceLock::new(),
+            budget: DefaultBudget::default(),
         })
+    }
+
+    pub fn with_budget(self, budget: DefaultBudget) -> Self {
+        Self { budget, ..self }
     }
 
     pub fn is(&self, flag: u8) -> bool {
@@ -52,6 +59,7 @@ impl OfferedTool {
 
     pub fn describe(&self, form: ResultForm) -> rmcp::model::Tool {
         let mut schema = self.input_schema().clone();
+        self.budget.describe(&mut schema);
         let description = schema.remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default();
         let annotations = ToolAnnotations::new()
@@ -80,7 +88,11 @@ impl OfferedTool {
         let invalid = |fault| format!("invalid arguments for {}: {fault}", self.name);
         let fields =
             input::fields(self.input_schema(), self.tool.edits, arguments).map_err(invalid)?;
-        match (self.tool.call)(fields, context, progress) {
+        let call = |fields| (self.tool.call)(fields, context, progress);
+        match self
+            .budget
+            .call(self.tool, self.input_schema(), fields, call)
+        {
             Err(error) if error.is_usage() => Err(invalid(input::without_flags(&error.message))),
             outcome => Ok(outcome.unwrap_or_else(ToolOutput::from)),
         }

@@ -1,11 +1,12 @@
 //! The README, the manual and the skill: their examples work, and their links lead somewhere.
 
 use std::fs;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::support::{Sandbox, normalised, python};
+use crate::support::{Sandbox, free_port, normalised, python};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -61,6 +62,40 @@ fn sessions_print_what_they_show() {
         }
     }
     assert!(commands > 10);
+}
+
+#[test]
+fn the_ci_script_exits_as_its_steps_do_and_leaves_nothing_running() {
+    let page = fs::read_to_string(Path::new(ROOT).join("docs/ci.md")).unwrap();
+    let script = blocks(&page, "bash").next().unwrap();
+    let (mut s, ports) = (Sandbox::new(), [free_port(), free_port()]);
+    s.stub("python3", &format!("exec {} \"$@\"", python().display()));
+    s.set("API_PORT", &ports[0]);
+    s.set("WEB_PORT", &ports[1]);
+    let run = || {
+        let output = s.command("bash").args(["-c", script]).output().unwrap();
+        for port in &ports {
+            assert!(TcpStream::connect(format!("127.0.0.1:{port}")).is_err());
+        }
+        let printed = String::from_utf8(output.stdout).unwrap();
+        (output.status.code().unwrap(), printed)
+    };
+    let (status, printed) = run();
+    let has_streamed = |step| printed.contains(&format!("[{step}] HTTP/1.0 200 OK"));
+    assert!(
+        status == 0 && has_streamed("api-test") && has_streamed("web-test"),
+        "{printed}"
+    );
+    let one_fails = format!(
+        "case $2 in *:{}/) exec sleep 600;; esac; echo broken; exit 22",
+        ports[0]
+    );
+    s.stub("curl", &one_fails);
+    let (status, printed) = run();
+    assert!(
+        status == 22 && printed.contains("[web-test] broken"),
+        "{printed}"
+    );
 }
 
 /// These need a project, a person or a real agent, so they are called without a tmux to act on.

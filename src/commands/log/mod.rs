@@ -34,7 +34,6 @@ pub struct Log {
     pub terminal: String,
     /// Select one command's output, by its cmd_id or "last"
     #[arg(long = "cmd", value_name = "ID")]
-    #[schemars(range(min = 1))]
     pub command_id: Option<CommandId>,
     /// Select the lines that match, with their numbers
     #[arg(long, value_name = "REGEX")]

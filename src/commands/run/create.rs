@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use super::Run;
-use crate::commands::Request;
 use crate::commands::new::New;
 use crate::core::{Check, Context, Pane, follow, never};
 use crate::journal::Mode;
@@ -33,14 +32,14 @@ impl Run {
                 Err(error) if error.kind != ErrorKind::NoTerminal => return Err(error),
                 _ => {}
             }
-            match self.creation().execute(context) {
+            match self.creation().open(context) {
                 // Someone else is creating it, under a lock that cannot wake us.
                 Err(error) if error.kind == ErrorKind::Exists && Instant::now() < give_up => {
                     Ok(Check::again_in(Duration::from_millis(10)))
                 }
                 outcome => {
                     *created = outcome.is_ok();
-                    outcome.and_then(|_| find()).map(Check::Holds)
+                    outcome.map(|(pane, _)| Check::Holds(pane))
                 }
             }
         })?;

@@ -62,7 +62,6 @@ pub struct Wait {
     pub url: Option<HttpUrl>,
     /// Until the command with this cmd_id, or "last", has ended; may be asked again
     #[arg(long = "cmd", value_name = "ID")]
-    #[schemars(range(min = 1))]
     pub command_id: Option<CommandId>,
     /// Until there is an unseen note
     #[arg(long)]
@@ -132,17 +131,7 @@ impl Request for Wait {
 
 impl Wait {
     fn names(&self, context: &Context) -> Result<Vec<&str>> {
-        let mut names = Vec::new();
-        for name in [&self.terminal]
-            .into_iter()
-            .chain(&self.more_terminals)
-            .flat_map(|n| n.split(','))
-        {
-            let name = name.trim();
-            if !name.is_empty() && !names.contains(&name) {
-                names.push(name);
-            }
-        }
+        let names = args::addresses([&self.terminal].into_iter().chain(&self.more_terminals));
         if names.is_empty() {
             return Err(Error::usage("name a terminal").with_hint(context.hints.command(["ls"])));
         }

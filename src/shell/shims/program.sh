@@ -10,3 +10,5 @@ while [ -n "$__pm_rest" ]; do
     __pm_rest=${__pm_rest#*:}
 done
 unset __pm_rest PAIRMUX_OWN_PATH
+# With a trap, this shell outlasts a program that cleans up after TERM, and so does the terminal.
+trap 'exit 143' TERM

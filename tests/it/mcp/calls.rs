@@ -205,3 +205,37 @@ fn a_client_whose_version_is_refused_can_fall_back_to_a_handshake() {
         "2024-11-05"
     );
 }
+
+#[test]
+fn the_servers_budget_holds_for_every_call_that_gives_none() {
+    let s = Sandbox::new();
+    let mut client = Client::new(&s, &["--max-bytes", "100"]);
+    let run = json!({"terminal": "t", "command": "seq 1000", "create": true});
+    for (tool, arguments) in [
+        ("run", run),
+        ("log", json!({"terminal": "t", "command_id": "last"})),
+        ("log", json!({"terminal": "t", "grep": "1"})),
+        ("new", json!({"command": "seq 1000", "until": "^1000"})),
+    ] {
+        let reply = client.reply(tool, arguments);
+        let length = reply["output"].as_str().unwrap().len();
+        assert!(length <= 100 && reply["truncated"].is_object(), "{reply}");
+    }
+    let whole = json!({"terminal": "t", "command_id": 1, "max_bytes": 0});
+    assert!(client.reply("log", whole)["truncated"].is_null());
+}
+
+#[test]
+fn output_that_is_too_large_for_a_result_is_cut() {
+    let s = Sandbox::new();
+    let mut client = Client::new(&s, &[]);
+    // JSON doubles the size of each quote.
+    let command = r#"printf '%0600000d\n' 0 | tr 0 '"'; printf '%0600000d\n' 0"#;
+    let run = json!({"terminal": "t", "command": command, "create": true, "max_bytes": 0});
+    let log = json!({"terminal": "t", "command_id": 1});
+    for reply in [client.reply("run", run), client.reply("log", log)] {
+        assert_eq!(reply["truncated"]["get_full"], "pairmux log t --cmd 1");
+    }
+    let fitting = client.reply("log", json!({"terminal": "t", "grep": "^0+$"}));
+    assert!(fitting["output"].as_str().unwrap().len() > 600_000);
+}

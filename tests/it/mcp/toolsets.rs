@@ -32,24 +32,22 @@ fn the_tools_with_their_hints_and_arguments() {
                 .as_array()
                 .is_some_and(|all| all.contains(&json!(name)));
             line += &format!(" {name}{}", if is_required { "*" } else { "" });
-            line.extend(
-                Some(schema["type"].as_str().unwrap())
-                    .filter(|kind| *kind != "string")
-                    .map(|kind| format!(":{kind}")),
-            );
+            if schema["type"] != "string" {
+                line += &format!(":{}", schema["type"]).replace('"', "");
+            }
         }
         line
     };
     let tools = Client::new(&s, &["--toolsets", "all"]).tools;
     insta::assert_snapshot!(Vec::from_iter(tools.iter().map(line)).join("\n"), @r"
-    pairmux_new [DO] agent command cwd env:array name shell size timeout until until_port:integer until_url
+    pairmux_new [DO] agent command cwd env:array max_bytes:integer name shell size timeout until until_port:integer until_url
     pairmux_run [DO] command* create:boolean cwd detach:boolean env:array head:integer max_bytes:integer nested:boolean shell size tail:integer terminal* timeout until until_port:integer until_url
     pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
-    pairmux_wait [O] all:boolean command_id:integer done:boolean fail_fast:boolean head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url
+    pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url
     pairmux_send [DO] enter:boolean keys:array max_bytes:integer paste:boolean sequence:array terminal* text timeout until wait:boolean
-    pairmux_log [RI] command_id:integer context:integer grep head:integer max_bytes:integer max_matches:integer range since tail:integer terminal* turns:boolean
+    pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer max_bytes:integer max_matches:integer range since tail:integer terminal* turns:boolean
     pairmux_ls [RI] tree:boolean
-    pairmux_kill [D] all:boolean force:boolean terminal
+    pairmux_kill [D] all:boolean force:boolean grace terminal
     pairmux_note [] terminal* text*
     pairmux_doctor [I]
     pairmux_events [O] assume_busy:boolean branch interval lines:integer max:integer notify:boolean on pane pattern session status terminal:array timeout tree:boolean window

@@ -34,6 +34,12 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// A port on which nothing listens.
+pub fn free_port() -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port().to_string()
+}
+
 /// The binary under test: the one that cargo built, unless `PAIRMUX_TEST_BINARY` names another.
 pub fn binary() -> String {
     let path = std::env::var_os("PAIRMUX_TEST_BINARY");

@@ -198,3 +198,27 @@ fn a_search_can_keep_to_one_command_and_to_its_first_matches() {
     assert_eq!(log(&["--head", "2"]).output(), "11\n12\n…");
     log(&["--max-matches", "2"]).fails("E_BAD_ARGS");
 }
+
+#[test]
+fn a_grace_lets_jobs_clean_up_and_ends_those_that_do_not() {
+    let s = Sandbox::with_shell("bash");
+    let job = |handler: &str| {
+        s.python(&format!(
+            "import signal\nsignal.signal(signal.SIGTERM, {handler})\nprint('up')\ntime.sleep(600)"
+        ))
+    };
+    let tidy = job("lambda *_: (time.sleep(0.3), print('tidied'), sys.exit())");
+    s.pm(&["run", "t", &tidy, "--until", "up"]);
+    s.pm(&["new", "--name", "p", "--cmd", &tidy, "--until", "up"]);
+    s.pm(&["new", "--name", "idle"]);
+    s.pm(&["kill", "t,absent"]).fails("E_NO_TERMINAL");
+    let killed = s.pm(&["kill", "t,p,idle", "--grace", "1h"]);
+    assert_eq!(killed.expect("killed").output(), "idle\np\nt");
+    for name in ["t", "p"] {
+        assert_eq!(s.pm(&["log", name, "--grep", "tidied"])["match_count"], 1);
+    }
+    let deaf = job("signal.SIG_IGN");
+    s.pm(&["run", "t", &deaf, "--create", "--until", "up"]);
+    s.pm(&["kill", "t", "--grace", "50ms"]).expect("killed");
+    s.pm(&["peek", "t"]).expect("dead");
+}

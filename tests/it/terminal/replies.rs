@@ -186,7 +186,7 @@ fn bad_input() {
 
     $ new --size 80 -> 2
     error  E_BAD_ARGS
-    usage: pairmux new [--name <NAME>] [--cwd <DIR>] [--cmd <COMMAND>] [--agent <KIND>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--timeout <DURATION>] [--check]
+    usage: pairmux new [--name <NAME>] [--cwd <DIR>] [--cmd <COMMAND>] [--agent <KIND>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--timeout <DURATION>] [--max-bytes <BYTES>] [--check]
     next:
       invalid value '80' for '--size <COLSxROWS>': a size is COLSxROWS, such as 120x40, each from 2 to 1000
 

@@ -2,14 +2,10 @@
 
 use std::net::TcpListener;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, free_port};
 
 fn port_of(listener: &TcpListener) -> String {
     listener.local_addr().unwrap().port().to_string()
-}
-
-fn free_port() -> String {
-    port_of(&TcpListener::bind("127.0.0.1:0").unwrap())
 }
 
 /// A command that serves 503 until the file `healthy` exists, and then a redirection.

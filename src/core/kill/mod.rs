@@ -1,36 +1,33 @@
 //! Ending terminals, their foreground jobs, and the layers below them.
 
+mod processes;
+
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
-use super::Context;
-use super::terminal::Terminal;
-use crate::core::{Check, Pane, follow};
+use self::processes::{
+    HANG_UP_TIMEOUT, Occupants, await_all, escalate, foreground_job, has_ended, signal_all,
+};
+use crate::core::{Context, Terminal};
 use crate::journal::Mode;
 use crate::model::{Hint, MAX_DEPTH, Name, Result};
 use crate::recorder::Checkpoint;
-use crate::shell::{self, Dialect};
 use crate::sys::{self, Deadline, Process, ProcessId};
 use crate::tmux::{self, TerminalPane, Witness};
 
 /// The note that a killed terminal gets.
 pub const KILL_NOTE: &str = "killed";
-/// Each signal, and how long a process gets to act on it.
-const ESCALATION: [(Signal, Duration); 3] = [
-    (Signal::SIGHUP, Duration::from_millis(700)),
-    (Signal::SIGTERM, Duration::from_millis(1500)),
-    (Signal::SIGKILL, Duration::from_secs(2)),
-];
 /// A background job that is still there this long after its shell means to stay.
 const HANG_UP_GRACE: Duration = Duration::from_millis(100);
 
 /// What a kill ended, and what it did not.
 #[derive(Default)]
 pub struct Killed {
+    grace: Duration,
     /// The terminals that were alive.
-    pub names: BTreeSet<Name>,
+    pub labels: BTreeSet<String>,
     /// The sockets of the layers below them.
     layers: Vec<String>,
     survivors: Vec<Process>,
@@ -39,13 +36,29 @@ pub struct Killed {
 
 /// Ends terminals of one layer, with their foreground jobs and the layers below them.
 pub fn kill_terminals(layer: &Context, terminals: &[Terminal]) -> Result<Killed> {
-    layer.require_access()?;
     let mut killed = Killed::default();
-    killed.names = killed.end(layer, terminals, 0)?;
+    killed.kill(layer, terminals)?;
     Ok(killed)
 }
 
 impl Killed {
+    /// A kill that has yet to begin. Foreground jobs will get SIGTERM, and this long to end.
+    pub fn with_grace(grace: Duration) -> Self {
+        Self {
+            grace,
+            ..Self::default()
+        }
+    }
+
+    /// Ends more terminals, as [`kill_terminals`] does.
+    pub fn kill(&mut self, layer: &Context, terminals: &[Terminal]) -> Result<()> {
+        layer.require_access()?;
+        let names = self.end(layer, terminals, 0)?;
+        self.labels
+            .extend(names.iter().map(|name| layer.label(name)));
+        Ok(())
+    }
+
     /// Ends terminals of one layer, and returns the names of those that were alive.
     fn end(
         &mut self,
@@ -66,14 +79,17 @@ impl Killed {
                 }
             }
         }
-        let (panes, leaders) = locate(layer, terminals)?;
+        let (panes, mut leaders) = locate(layer, terminals)?;
+        if !self.grace.is_zero() {
+            terminate_jobs(layer, &mut leaders, self.grace);
+        }
         let mut occupants = Occupants::default();
         leaders
             .iter()
             .for_each(|(terminal, leader)| occupants.add(terminal, leader));
         // A shell may forget its jobs if a second signal, or the end of its input, overtakes the first.
         signal_all(&occupants.attendants, Signal::SIGHUP);
-        await_all(layer, &mut occupants.attendants, ESCALATION[0].1, has_ended);
+        await_all(layer, &mut occupants.attendants, HANG_UP_TIMEOUT, has_ended);
         let closed = promptly(|| layer.endpoint.tmux.kill_panes(&panes));
         self.survivors.extend(escalate(layer, occupants.doomed));
         signal_all(&occupants.unattended, Signal::SIGHUP);
@@ -87,7 +103,7 @@ impl Killed {
         let mut recorded = Vec::from_iter(terminals);
         let is_recorded =
             |t: &&Terminal| Checkpoint::open(&t.journal).is_some_and(|c| c.has_recorder());
-        await_all(layer, &mut recorded, ESCALATION[0].1, |terminal| {
+        await_all(layer, &mut recorded, HANG_UP_TIMEOUT, |terminal| {
             !is_recorded(terminal)
         });
         let unproven = leaders
@@ -171,99 +187,22 @@ fn locate<'a>(
     Ok((panes, leaders))
 }
 
+/// Sends SIGTERM to the foreground jobs, and waits up to `grace` for them to end.
+fn terminate_jobs(layer: &Context, leaders: &mut [(&Terminal, Process)], grace: Duration) {
+    let job_of = |(terminal, leader): &(&Terminal, Process)| foreground_job(terminal, leader);
+    let mut jobs = Vec::from_iter(leaders.iter().flat_map(job_of));
+    signal_all(&jobs, Signal::SIGTERM);
+    await_all(layer, &mut jobs, grace, has_ended);
+    // The foreground has passed to the shell, or to its next command.
+    for (_, leader) in leaders {
+        if let Some(now) = leader.id().find() {
+            *leader = now;
+        }
+    }
+}
+
 /// Asks tmux with little time allowed, because signals can do without it.
 fn promptly<T>(ask: impl FnOnce() -> T) -> T {
     let _deadline = Deadline::set(Instant::now());
     ask()
-}
-
-/// The processes of the panes that are to be closed.
-#[derive(Default)]
-struct Occupants {
-    /// The shells and their foreground jobs, which have to end.
-    doomed: Vec<Process>,
-    /// The others, which may ignore a hang-up.
-    background: Vec<Process>,
-    /// Those of them to which no shell will pass it on.
-    unattended: Vec<Process>,
-    /// The first processes of the panes whose shells will.
-    attendants: Vec<Process>,
-}
-
-impl Occupants {
-    fn add(&mut self, terminal: &Terminal, leader: &Process) {
-        let is_host = shell::host::is_host(leader);
-        let mut session = sys::session(leader.pid);
-        // A terminal may be killed from inside.
-        session.retain(|process| process.pid != std::process::id() as i32);
-        let (doomed, background): (Vec<_>, Vec<_>) = session.into_iter().partition(|process| {
-            let is_shell = process.pid == leader.pid || (is_host && process.parent == leader.pid);
-            is_shell || process.group == leader.foreground
-        });
-        // Until a job has called exec, it has its shell's handler, which would swallow the signal.
-        let is_shell = |job: &Process| doomed.iter().any(|shell| shell.image == job.image);
-        let is_started = |job: &Process| {
-            job.id()
-                .find()
-                .is_none_or(|job| !(job.runnable && is_shell(&job)))
-        };
-        await_all(
-            &terminal.context,
-            &mut background.clone(),
-            ESCALATION[0].1,
-            is_started,
-        );
-        // bash, zsh and fish at their prompt hang up their jobs, and spare those that were disowned.
-        let is_attended = || {
-            let mut pane = Pane::open(terminal.clone()).ok()?;
-            Some(pane.is_idle().ok()? && pane.shell_process()?.dialect? != Dialect::Posix)
-        };
-        match !background.is_empty() && is_attended() == Some(true) {
-            true => self.attendants.push(leader.clone()),
-            false => self.unattended.extend(background.iter().cloned()),
-        }
-        self.doomed.extend(doomed);
-        self.background.extend(background);
-    }
-}
-
-fn signal_all(processes: &[Process], signal: Signal) {
-    processes.iter().for_each(|process| process.signal(signal));
-}
-
-/// Signals ever more firmly, and returns what is left, such as another user's processes.
-fn escalate(layer: &Context, mut doomed: Vec<Process>) -> Vec<Process> {
-    for (signal, timeout) in ESCALATION {
-        signal_all(&doomed, signal);
-        await_all(layer, &mut doomed, timeout, has_ended);
-    }
-    doomed
-}
-
-fn has_ended(process: &Process) -> bool {
-    process.id().find().is_none()
-}
-
-/// Drops each item once it is over. Only a parent is told of an exit, so this has to poll.
-fn await_all<T>(
-    context: &Context,
-    items: &mut Vec<T>,
-    timeout: Duration,
-    is_over: impl Fn(&T) -> bool,
-) {
-    // A kill that has begun is finished, even if its call is cancelled.
-    let (began, context) = (
-        Instant::now(),
-        Context {
-            cancel: None,
-            ..context.clone()
-        },
-    );
-    let _ = follow(&mut &context, began + timeout, |_| {
-        items.retain(|item| !is_over(item));
-        Ok(match items.is_empty() {
-            true => Check::Holds(()),
-            false => Check::again_in(Duration::from_micros(500).max(began.elapsed() / 8)),
-        })
-    });
 }
