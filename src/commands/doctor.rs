@@ -61,7 +61,7 @@ impl Request for Doctor {
 fn terminal_checks(context: &Context) -> Vec<(&'static str, Finding)> {
     let tmux = tmux(context);
     let probe = match &tmux {
-        Ok(_) => live_probe(),
+        Ok(_) => live_probe(context),
         Err(_) => Err(Error::bad_args("not tried without a working tmux")),
     };
     let mut checks = vec![
@@ -132,12 +132,14 @@ fn state(context: &Context) -> Finding {
 }
 
 /// Opens each shell on a server of its own, and checks a command's output and exit code.
-fn live_probe() -> Finding {
+fn live_probe(caller: &Context) -> Finding {
     // A long TMPDIR would not leave room for a socket's name.
     let base = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() < 50 && dir.is_dir());
     let scratch = tempfile::Builder::new()
         .prefix("pm")
         .tempdir_in(base.unwrap_or_else(|| "/tmp".into()))
+        // A sandbox may allow writing only where the sockets are.
+        .or_else(|_| tempfile::tempdir_in(caller.endpoint.tmux.base()))
         .context("cannot create a temporary directory")?;
     let tmux = Tmux::under(scratch.path(), Socket::default());
     let context = Context::at(Endpoint::new(tmux, scratch.path().into()), Hints::default());

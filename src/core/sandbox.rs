@@ -18,6 +18,10 @@ const CLAUDE_LAUNCHER: (&str, &str) = ("bwrap", "SANDBOX_RUNTIME");
 /// Programs that, like a shell with a script, end when their command does.
 const WRAPPERS: [&str; 3] = ["bwrap", "unshare", "timeout"];
 
+/// The warning for a call that reads a live terminal without any socket.
+pub(super) const ONLY_THE_JOURNAL: &str =
+    "a sandbox lets this call read only the journal, so a question may be reported as running";
+
 impl Context {
     /// Fails if a sandbox would stop this call from working with terminals. Whatever opens, types
     /// into, waits for or ends one asks this before it changes anything.

@@ -101,7 +101,7 @@ impl TaskComplete {
         task.require_removable()?;
         let base_lock = (!self.no_merge).then(|| await_base_lock(task, progress));
         let _base_lock = base_lock.transpose()?;
-        let committer = Committer::new(task, &worktree, lock);
+        let committer = Committer::new(task, &worktree, lock)?;
         task.finish_sync(&committer)?;
         let head = task.checked_head(&worktree)?;
         if !self.no_merge {

@@ -213,7 +213,11 @@ impl Task<'_> {
                 Err(error) if error.kind == ErrorKind::Exists && lost.len() < NAME_ATTEMPTS => {
                     lost.push(name)
                 }
-                opened => return Ok(opened?.0),
+                opened => {
+                    let (mut pane, _) = opened?;
+                    self.warnings.append(&mut pane.warnings);
+                    return Ok(pane);
+                }
             }
         }
     }

@@ -1,11 +1,12 @@
 //! Making a task's commits and its merge commit, with the user's hooks.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::Context as _;
 
 use super::failure::{TaskFailure, TaskResult};
-use super::git::git_error;
+use super::git::{Git, git_error};
 use super::repo::head_ref;
 use super::store::Task;
 use super::worktree::{TempIndex, Worktree};
@@ -23,15 +24,25 @@ pub struct Committer<'a> {
     pub worktree: &'a Worktree,
     pub lock: &'a Lock,
     pub identity: &'static [(&'static str, &'static str)],
+    /// Where the hooks are, if the worktree lacks its own.
+    borrowed_hooks: Option<PathBuf>,
 }
 
 impl<'a> Committer<'a> {
-    pub fn new(task: &Task<'_>, worktree: &'a Worktree, lock: &'a Lock) -> Self {
-        Self {
+    pub fn new(task: &mut Task<'_>, worktree: &'a Worktree, lock: &'a Lock) -> Result<Self> {
+        Ok(Self {
             worktree,
             lock,
             identity: task.repo().fallback_identity(),
-        }
+            borrowed_hooks: task.borrow_hooks(worktree)?,
+        })
+    }
+
+    /// `git` with the committer's identity and the user's hooks.
+    fn prepared(&self, git: Git<'a>) -> Git<'a> {
+        let setting = |dir: &PathBuf| ("core.hooksPath".into(), dir.to_string_lossy().into());
+        let git = git.settings(self.borrowed_hooks.as_ref().map(setting));
+        git.envs(self.identity.iter().copied())
     }
 
     /// Makes the worktree's own index hold `tree`.
@@ -44,8 +55,7 @@ impl<'a> Committer<'a> {
     pub fn commit_for_good(&self, tree: &str, message: &str) -> Result<()> {
         self.stage(tree)?;
         let commit = self.worktree.git("commit --quiet --message", &[message]);
-        let commit = commit.envs(self.identity.iter().copied());
-        commit.stoppable(self.lock).run()
+        self.prepared(commit).stoppable(self.lock).run()
     }
 
     /// Commits `files` on top of `head`, and takes the commit off the branch again: it counts only
@@ -58,9 +68,7 @@ impl<'a> Committer<'a> {
         message: &str,
     ) -> Result<String> {
         let commit = files.git("commit --quiet --message", &[message]);
-        let commit = commit
-            .envs(self.identity.iter().copied())
-            .envs([("GIT_REFLOG_ACTION", TRIAL)]);
+        let commit = self.prepared(commit).envs([("GIT_REFLOG_ACTION", TRIAL)]);
         if let Err(error) = commit.stoppable(self.lock).run() {
             task.undo_trial_commit(self.lock)?;
             return Err(error);
@@ -73,7 +81,9 @@ impl<'a> Committer<'a> {
 
     pub fn has_hook(&self, name: &str) -> Result<bool> {
         let hook = format!("hooks/{name}");
-        let path = self.worktree.git("rev-parse --git-path", &[&hook]).path()?;
+        let path = self
+            .prepared(self.worktree.git("rev-parse --git-path", &[&hook]))
+            .path()?;
         Ok(self.worktree.path.join(path).exists())
     }
 
@@ -100,7 +110,7 @@ impl<'a> Committer<'a> {
         ];
         for (hook, arguments) in hooks {
             let run = files.git("hook run --ignore-missing", &[hook, "--"]);
-            let run = run.args(arguments).envs(self.identity.iter().copied());
+            let run = self.prepared(run.args(arguments));
             let run = run.envs([("GIT_EDITOR", ":")]).stoppable(self.lock);
             run.run().map_err(|error| Error {
                 message: (error.message).replacen("git hook", &format!("the {hook} hook"), 1),
@@ -116,7 +126,7 @@ impl<'a> Committer<'a> {
             .args([&file]);
         let commit = commit.args(parents.iter().flat_map(|parent| ["-p", parent]));
         let commit = commit.args(signs.then_some("-S"));
-        commit.envs(self.identity.iter().copied()).line()
+        self.prepared(commit).line()
     }
 }
 

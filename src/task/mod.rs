@@ -16,6 +16,7 @@ mod defaults;
 mod diff;
 mod failure;
 mod git;
+mod hooks;
 mod include;
 mod launch;
 mod leftovers;

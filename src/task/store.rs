@@ -176,6 +176,7 @@ impl TaskStore {
     }
 
     fn lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
+        self.context.require_access()?;
         let locks = self.dir.join("locks");
         private_dir(&locks)?;
         self.context

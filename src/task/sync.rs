@@ -56,7 +56,7 @@ impl TaskSync {
 
     fn merge_base(&self, task: &mut Task<'_>, lock: &Lock) -> TaskResult<()> {
         let worktree = task.quiet_worktree(lock)?;
-        let committer = Committer::new(task, &worktree, lock);
+        let committer = Committer::new(task, &worktree, lock)?;
         task.finish_sync(&committer)?;
         let head = task.checked_head(&worktree)?;
         let (repo, base) = (task.repo(), task.base_tip(&head)?);

@@ -3,6 +3,7 @@
 
 use std::fmt::Debug;
 use std::io;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
@@ -21,12 +22,15 @@ pub trait Witness: Debug + Send + Sync {
 
 /// Whether a sandbox keeps this process from connecting to any Unix socket.
 pub fn are_sockets_forbidden() -> bool {
-    // No socket can be there, so only a filter on the system calls gives these errors.
-    let refusal = sys::connect("/dev/null/socket".as_ref()).err();
-    matches!(
-        refusal.and_then(|error| error.raw_os_error()),
-        Some(libc::EPERM | libc::EACCES | libc::EAFNOSUPPORT)
-    )
+    static FORBIDDEN: LazyLock<bool> = LazyLock::new(|| {
+        // No socket can be there, so only a filter on the system calls gives these errors.
+        let refusal = sys::connect("/dev/null/socket".as_ref()).err();
+        matches!(
+            refusal.and_then(|error| error.raw_os_error()),
+            Some(libc::EPERM | libc::EACCES | libc::EAFNOSUPPORT)
+        )
+    });
+    *FORBIDDEN
 }
 
 impl Tmux {

@@ -69,11 +69,16 @@ impl Pane {
     }
 
     fn of_terminal(terminal: Terminal, connects: bool) -> Result<Self> {
+        let (context, label) = (terminal.context.clone(), terminal.label().into());
         let mut warnings = Vec::new();
+        let recorded = Recorded::open(terminal, connects, &mut warnings)?;
+        if tmux::are_sockets_forbidden() && recorded.is_alive() {
+            warnings.push(super::sandbox::ONLY_THE_JOURNAL.into());
+        }
         Ok(Self {
-            context: terminal.context.clone(),
-            label: terminal.label().into(),
-            backing: Backing::Recorded(Recorded::open(terminal, connects, &mut warnings)?.into()),
+            context,
+            label,
+            backing: Backing::Recorded(recorded.into()),
             warnings,
             has_unseen_changes: false,
         })

@@ -31,6 +31,7 @@ fn without_sockets_a_call_says_why_and_changes_nothing() {
         "kill --all",
         "note t hello",
         "mux ls",
+        "task start work --cmd echo",
         "mux new-session s",
         "peek t --screen",
     ] {
@@ -43,7 +44,8 @@ fn without_sockets_a_call_says_why_and_changes_nothing() {
     let doctor = without_sockets(&s, &["doctor"]).expect("issues");
     assert!(doctor.output().contains("a sandbox forbids"), "{doctor}");
     assert_eq!(String::from_utf8(files(&s)), String::from_utf8(before));
-    without_sockets(&s, &["peek", "t"]).expect("running");
+    let peeked = without_sockets(&s, &["peek", "t"]).expect("running");
+    assert!(peeked.mentions("only the journal"), "{peeked}");
     gate.open();
     s.pm(&["wait", "t", "--done"]).done(0, "survived");
 }

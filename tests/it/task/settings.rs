@@ -188,3 +188,22 @@ fn files_in_a_submodule_that_is_not_checked_out_are_not_lost() {
     let saved = aborted["nested_refs"][0]["ref"].as_str().unwrap();
     assert_eq!(project.sh(&format!("git show {saved}:new")), "mine");
 }
+
+#[test]
+fn hooks_in_an_ignored_directory_are_taken_from_the_users_checkout() {
+    let project = Project::new();
+    project.work("t", "echo t >t");
+    project.hook(
+        "pre-commit",
+        "echo not in $(git branch --show-current); exit 1",
+    );
+    project.sh(
+        "mkdir -p .husky/_; echo '*' >.husky/_/.gitignore; mv .git/hooks/pre-commit .husky/_
+        git config core.hooksPath .husky/_",
+    );
+    let refused = project.task(&["complete", "t"]).fails("E_GIT");
+    assert!(message(&refused).contains("not in t"), "{refused}");
+    project.sh("mv .husky/_/pre-commit .husky/_/commit-msg; echo '#!/bin/sh' >.husky/_/commit-msg");
+    let merged = project.task(&["complete", "t"]).expect("merged");
+    assert!(merged.mentions("lacks the hooks in .husky/_"), "{merged}");
+}
