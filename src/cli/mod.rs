@@ -16,7 +16,7 @@ use self::grammar::{Globals, Words};
 use crate::commands::registry::{Action, CommandSpec};
 use crate::commands::{Call, Printed};
 use crate::core::Context;
-use crate::model::{Error, Hint, Result};
+use crate::model::{Error, Result};
 use crate::reply::{AnyReply, Palette};
 
 const USAGE_STATUS: u8 = 2;
@@ -107,8 +107,8 @@ fn dispatch(words: &mut Words) -> Result<Printed> {
         let Some(member) = members.iter().find(|member| member.name == word) else {
             words.skip_rest();
             let names = Vec::from_iter(members.iter().map(|member| member.name)).join(", ");
-            let error = Error::usage(format!("it must be followed by: {names}"));
-            return Err(with_synopsis(error, definition()));
+            let error = Error::usage(format!("{path} must be followed by one of: {names}"));
+            return Err(with_help(error, &path));
         };
         command = member;
         path = format!("{path} {}", command.name);
@@ -122,7 +122,7 @@ fn call(
     run: fn(&Call<'_>) -> Result<Printed>,
 ) -> Result<Printed> {
     let path = definition.get_bin_name().unwrap_or_default().to_owned();
-    let usage = |error| with_synopsis(error, command.definition().bin_name(&path));
+    let usage = |error| with_help(error, &path);
     let parsed = words.rest(&definition, command.surplus);
     if words.globals.help {
         return Ok(Printed::Text(help::page(definition), 0));
@@ -158,15 +158,12 @@ fn from_clap(error: &clap::Error, context: &Context) -> Error {
     }
 }
 
-/// Makes the synopsis a usage error's message, and moves the fault into its hint.
-fn with_synopsis(mut error: Error, definition: clap::Command) -> Error {
-    if !error.is_usage() {
-        return error;
+/// Points a usage error that has no hint of its own at the command's help.
+fn with_help(mut error: Error, path: &str) -> Error {
+    if error.is_usage() {
+        error.hint.get_or_insert(format!("{path} --help").into());
     }
-    let synopsis = format!("usage: {}", help::synopsis(definition));
-    let fault = std::mem::replace(&mut error.message, synopsis);
-    let hint = error.hint.clone().unwrap_or_else(|| Hint::from(fault));
-    error.with_hint(hint)
+    error
 }
 
 /// Parses the arguments as a call would, without running anything.

@@ -45,7 +45,7 @@ impl Request for Ls {
         } {
             let mut pane = Pane::open(terminal)?;
             let observed = pane.observe()?;
-            let row = Row::of(&pane, observed)?;
+            let row = Row::of(&pane, pane.with_menu(observed))?;
             reply
                 .body
                 .terminals

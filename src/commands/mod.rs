@@ -8,6 +8,7 @@ pub mod answer;
 pub mod args;
 pub mod attach;
 mod call;
+pub mod choose;
 pub mod doctor;
 pub mod events;
 pub mod kill;

@@ -7,7 +7,7 @@ use super::{Context, Request};
 use crate::commands::args;
 use crate::core::{KILL_NOTE, Output, Pane, screen_lines};
 use crate::model::{Error, Result};
-use crate::reply::{Body, OutputText, PaneName, PaneState, Plain, Reply, TurnReply, bounded_notes};
+use crate::reply::{Body, Plain, Reply, TurnReply, bounded_notes};
 use crate::text::Limits;
 use crate::tmux::Capture;
 
@@ -20,7 +20,7 @@ pub struct Peek {
     /// The terminal's name, or a pane's id
     #[arg(value_name = "NAME")]
     pub terminal: String,
-    /// Show the screen as it is now, for editors, pagers and menus
+    /// Show the screen as it is now, with its cursor and highlights
     #[arg(long)]
     #[serde(default)]
     pub screen: bool,
@@ -39,31 +39,23 @@ pub struct Peek {
 #[derive(Default, Serialize, JsonSchema)]
 pub struct PeekReply {
     #[serde(flatten)]
-    pub name: PaneName,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exit_code: Option<i32>,
-    #[serde(flatten)]
-    pub text: OutputText,
+    pub turn: TurnReply,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     #[serde(skip)]
     is_dead: bool,
-    #[serde(flatten)]
-    pub state: PaneState,
 }
 
 impl Body for PeekReply {
     fn plain(&self) -> Plain<'_> {
-        self.text.add_to(Plain {
-            exit_code: self.exit_code,
-            summary: self.state.summary(),
+        Plain {
             // The plain form says that they are a human's.
             notes: match &self.notes[..] {
                 [earlier @ .., last] if last == KILL_NOTE && self.is_dead => earlier,
                 all => all,
             },
-            ..self.name.plain()
-        })
+            ..self.turn.plain()
+        }
     }
 }
 
@@ -82,21 +74,18 @@ impl Request for Peek {
             .recording()
             .map(|recording| recording.index.unseen.clone())
             .unwrap_or_default();
-        let reply = Reply::observed(&pane, observed)?.with_output(self.output(&pane, since)?);
+        let reply = Reply::observed(&pane, observed)?;
+        let reply = match self.screen.then(|| pane.screen()).transpose()?.flatten() {
+            Some(screen) => {
+                reply.with_view(&pane, &screen, Limits::whole(args::budget(self.max_bytes)))
+            }
+            None => reply.with_output(self.output(&pane, since)?),
+        };
         let (notes, too_long) = bounded_notes(&pane, notes);
-        let body = |TurnReply {
-                        name,
-                        exit_code,
-                        text,
-                        state,
-                        ..
-                    }| PeekReply {
-            name,
-            exit_code,
-            text,
+        let body = |turn| PeekReply {
+            turn,
             notes,
             is_dead: !pane.is_alive(),
-            state,
         };
         Ok(reply.map(body).with_next(too_long).with_warnings(pane))
     }
@@ -110,13 +99,6 @@ impl Peek {
             _ => usize::MAX,
         };
         let limits = Limits::tail(lines, args::budget(self.max_bytes));
-        if self.screen
-            && let Some(screen) = pane.capture(Capture::PlainScreen)?
-        {
-            // Blank rows at the top are kept, since they say where on the screen the text is.
-            let whole = pane.hint("peek").args(["--screen", "--max-bytes", "0"]);
-            return Ok(Output::verbatim(screen.trim_end(), limits.bytes, whole));
-        }
         match (pane.recording(), since) {
             (Some(recording), Some(offset)) => {
                 recording.show(offset..recording.position(), None, limits)

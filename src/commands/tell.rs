@@ -153,7 +153,7 @@ impl Tell {
                 let question = last.screen.dialog.map(|dialog| dialog.question);
                 let kind = question.as_ref().map_or(PromptKind::Inferred, |_| PromptKind::Open);
                 let text = question.unwrap_or_else(|| last.screen.reason.into());
-                reply.body.prompt = Some(Prompt { kind, text, evidence: vec!["screen"] });
+                reply.body.prompt = Some(Prompt { kind, text, evidence: vec!["screen"], options: Vec::new() });
                 None
             }
             (TurnOutcome::Exited, _) => Some("the message was submitted, and then the agent exited".into()),

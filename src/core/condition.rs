@@ -7,7 +7,8 @@ use regex::Regex;
 use super::handoff::Handoff;
 use super::service::{Service, ServiceWatch};
 use crate::core::{
-    Check, CommandSpan, Found, KILL_NOTE, Keyboard, Pane, Recording, Search, Subject, never,
+    Check, CommandSpan, Found, KILL_NOTE, Keyboard, Pane, Recording, ScreenWatch, Search, Subject,
+    never,
 };
 use crate::journal::Activity;
 use crate::model::Result;
@@ -28,6 +29,8 @@ pub enum Condition {
     Matches(Box<Search>),
     /// A line that is new on a foreign pane's screen matches.
     Shows(Regex),
+    /// A text is on the screen, or is gone from it.
+    Screen(ScreenWatch),
     /// A server is ready.
     Serves(ServiceWatch),
     /// A note is left after the index had this many bytes.
@@ -144,6 +147,10 @@ impl Condition {
                     })
                 })
             }
+            Self::Screen(watch) if pane.is_alive() => match watch.check(pane)? {
+                Check::Holds(found) => Some(Outcome::Matched(found)),
+                Check::Again(at) => return Ok(Check::Again(at)),
+            },
             Self::Serves(watch) if pane.is_alive() => match watch.check()? {
                 Check::Holds(()) => Some(Outcome::Ready),
                 Check::Again(at) => return Ok(Check::Again(at)),
@@ -221,7 +228,7 @@ impl Condition {
                 }
                 Some(Outcome::Settled(observed))
             }
-            Self::Serves(_) | Self::Answered(_) | Self::Settles(_) => None,
+            Self::Screen(_) | Self::Serves(_) | Self::Answered(_) | Self::Settles(_) => None,
         };
         Ok(outcome.map_or_else(Check::on_change, Check::Holds))
     }

@@ -33,6 +33,7 @@ impl Handoff {
                         kind: asked.kind,
                         text,
                         evidence,
+                        options: Vec::new(),
                     },
                     asked.position,
                 )

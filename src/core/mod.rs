@@ -6,6 +6,7 @@
 mod adopt;
 mod attention;
 mod caller;
+mod choose;
 mod condition;
 mod context;
 mod follow;
@@ -13,12 +14,14 @@ mod handoff;
 mod keyboard;
 mod kill;
 mod layer;
+mod mouse;
 mod open;
 mod pane;
 mod recording;
 mod resolve;
 mod row;
 mod sandbox;
+mod screen_watch;
 mod server;
 mod service;
 mod stream;
@@ -30,11 +33,13 @@ mod turn;
 pub use adopt::adopt;
 pub use attention::Attention;
 pub use caller::Caller;
+pub use choose::{Confirm, select_option};
 pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready};
 pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};
 pub use follow::{Check, Followed, follow, never, pause};
 pub use keyboard::{Input, Keyboard, Placement, Step};
 pub use kill::{KILL_NOTE, Killed, kill_terminals};
+pub use mouse::Mouse;
 pub use open::{
     AGENT_TIMEOUT, Blueprint, Occupant, await_agent, open_terminal, starting_directory,
 };
@@ -42,6 +47,7 @@ pub use pane::{Pane, ScreenDiff, foreground_programs, observe_all, program_of, s
 pub use recording::{CommandSpan, Found, NO_CODE, Output, Recording, Search, Subject};
 pub use resolve::{Lookup, Target, objects_called, resolve};
 pub use row::{AgentSummary, Row, abridged_command};
+pub use screen_watch::{Presence, ScreenWatch};
 pub use server::Server;
 pub use service::Service;
 pub use stream::{Batches, PrintBatch, Stream};

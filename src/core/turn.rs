@@ -21,6 +21,8 @@ pub struct Turn {
     pub from: u64,
     /// The pane's size, if it is not the terminal's own.
     pub size: Option<Size>,
+    /// A program had the alternate screen at `from`. It may have left it by the time of the turn.
+    pub starts_full_screen: bool,
     /// What was typed, which is left out where the pane shows it again.
     pub echo: Echo,
     pub subject: Subject,
@@ -41,6 +43,7 @@ impl Turn {
         Self {
             from,
             size: None,
+            starts_full_screen: false,
             echo: Echo::default(),
             subject,
             until: None,
@@ -108,6 +111,9 @@ impl Turn {
         // Output is rendered as it comes, so that little of a flood is left to do at its end.
         let (mut renderer, mut rendered) =
             (recording.renderer(self.from, self.size, sink()), self.from);
+        if self.starts_full_screen {
+            renderer.start_on_alternate_screen();
+        }
         let mut last_position = None;
         let outcome = follow(pane, self.deadline, |pane| {
             let position = pane.require_recording()?.position();

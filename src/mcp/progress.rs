@@ -97,6 +97,6 @@ impl ProgressReporter {
             ..Peek::default()
         };
         let reply = tokio::task::spawn_blocking(move || peek.execute(&context));
-        Some(reply.await.ok()?.ok()?.body.text.output)
+        Some(reply.await.ok()?.ok()?.body.turn.text.output)
     }
 }

@@ -39,14 +39,23 @@ enum Base {
 }
 
 impl Key {
-    pub const ENTER: Self = Self {
-        base: Base::Character('\r'),
-        modifiers: 0,
-    };
+    pub const ENTER: Self = Self::plain(Base::Character('\r'));
+    pub const TAB: Self = Self::plain(Base::Character('\t'));
+    pub const SPACE: Self = Self::plain(Base::Character(' '));
+    pub const UP: Self = Self::plain(Base::Arrow('A'));
+    pub const DOWN: Self = Self::plain(Base::Arrow('B'));
+    pub const RIGHT: Self = Self::plain(Base::Arrow('C'));
+    pub const LEFT: Self = Self::plain(Base::Arrow('D'));
+    pub const PAGE_UP: Self = Self::plain(Base::Numbered(5));
+    pub const PAGE_DOWN: Self = Self::plain(Base::Numbered(6));
 
     /// A summary of the valid names, for messages.
     pub const NAMES: &str = "Enter Escape Tab BTab Space BSpace Up Down Left Right Home End PPage \
         NPage IC DC F1-F12, each after any of C- M- S-, or a character after C- or M-";
+
+    const fn plain(base: Base) -> Self {
+        Self { base, modifiers: 0 }
+    }
 
     /// The bytes that pressing the key sends.
     pub fn bytes(self, cursor_keys: CursorKeys) -> Vec<u8> {

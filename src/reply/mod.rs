@@ -9,6 +9,7 @@ mod palette;
 mod pane;
 mod plain;
 mod schema;
+mod view;
 
 pub use advice::{LARGE_JOURNAL, advice_on_size};
 pub use palette::Palette;
@@ -261,14 +262,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_keep_their_order_and_markup_is_escaped() {
+    fn keys_keep_their_order_and_only_line_separators_are_escaped() {
         let mut body = TurnReply {
             exit_code: Some(0),
             ..TurnReply::default()
         };
         body.text.output = "a<b>&\u{2028}é".into();
         let line = Reply::new(Status::Done, body).to_json_line();
-        let expected = r#"{"schema":"pairmux.v1","ok":true,"status":"done","exit_code":0,"output":"a\u003cb\u003e\u0026\u2028é"}"#;
+        let expected = r#"{"schema":"pairmux.v1","ok":true,"status":"done","exit_code":0,"output":"a<b>&\u2028é"}"#;
         assert_eq!(String::from_utf8(line).unwrap(), format!("{expected}\n"));
     }
 }

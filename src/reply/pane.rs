@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::advice::advice;
 use super::error::{CANNOT_RUN, TIMED_OUT};
+use super::view::View;
 use super::{Body, Plain, Reply, Status};
 use crate::agent;
 use crate::agent::Refused;
@@ -74,6 +75,8 @@ pub struct TurnReply {
     pub text: OutputText,
     #[serde(flatten)]
     pub state: PaneState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub view: Option<View>,
     /// The caller awaited a line or a server that has not come.
     #[serde(skip)]
     pub is_unmatched: bool,
@@ -154,7 +157,8 @@ impl Body for TurnReply {
         self.text.add_to(Plain {
             exit_code: self.exit_code,
             duration_ms: self.duration_ms,
-            summary: self.state.summary(),
+            summary: self.state.summary()
+                + &self.view.as_ref().map(View::to_string).unwrap_or_default(),
             ..self.name.plain()
         })
     }
@@ -200,6 +204,7 @@ impl Reply<TurnReply> {
 
     /// The reply that says what the pane is doing.
     pub fn observed(pane: &Pane, observed: Observation) -> Result<Self> {
+        let observed = pane.with_menu(observed);
         pane.remember(&observed)?;
         let mut reply =
             Self::about(pane, observed.status.into()).with_next(advice(pane, &observed));

@@ -7,6 +7,7 @@ pub mod agent;
 mod decide;
 mod evidence;
 mod field;
+pub mod menu;
 mod observation;
 mod question;
 #[cfg(test)]
@@ -17,4 +18,4 @@ pub use decide::decide;
 pub use evidence::{Evidence, MarkEvidence, Missing, ShellProcess, Truth};
 pub use observation::{Observation, PaneStatus};
 pub use question::{JobEvidence, Prompt, PromptKind, SETTLE, WORDING_SETTLE, classify};
-pub use wording::ends_like_a_shell_prompt;
+pub use wording::{ends_like_a_shell_prompt, is_usual_shell_prompt};

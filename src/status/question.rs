@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::field::InputField;
+use super::menu::MenuOption;
 use super::wording::{self, ends_like_a_shell_prompt};
 use crate::sys::{Foreground, HIDDEN_NAME, LineMode, Reading};
 
@@ -69,6 +70,9 @@ pub struct Prompt {
     pub text: String,
     /// What the verdict rests on.
     pub evidence: Vec<&'static str>,
+    /// At a menu: the options that the screen shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<MenuOption>,
 }
 
 /// What can be seen of a terminal that has a job in the foreground.
@@ -174,7 +178,10 @@ impl JobEvidence {
 
     /// Whether an interpreter's line editor has the cursor.
     fn is_at_interpreter(&self) -> bool {
-        self.is_raw() && self.unfinished && !self.full_screen && wording::is_repl_prompt(&self.line)
+        // fzf's search line looks like node's prompt.
+        let is_finder = self.job.names.iter().any(|name| name == "fzf");
+        let is_in_line = self.is_raw() && self.unfinished && !self.full_screen;
+        is_in_line && !is_finder && wording::is_repl_prompt(&self.line)
     }
 
     fn is_server(&self) -> bool {
@@ -236,6 +243,7 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
         kind,
         text: seen.line.clone(),
         evidence: std::iter::once(basis).chain(further).collect(),
+        options: Vec::new(),
     })
 }
 
@@ -263,7 +271,9 @@ fn through_relay(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<Promp
     let at_editor = seen.editing && seen.unfinished && !seen.full_screen;
     if at_editor || seen.quiet >= WORDING_SETTLE {
         let shaped = (at_editor || seen.is_prompt_shaped()).then_some(PromptKind::Open);
-        let drawn = (seen.full_screen && seen.quiet >= RAW_SETTLE).then_some(PromptKind::Raw);
+        let is_menu = seen.field.is_framed || wording::ends_a_menu(&seen.line);
+        let is_drawn = is_menu || (seen.full_screen && seen.quiet >= RAW_SETTLE);
+        let drawn = is_drawn.then_some(PromptKind::Raw);
         return worded.or(shaped).or(drawn);
     }
     None

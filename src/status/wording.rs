@@ -113,6 +113,11 @@ pub fn is_repl_prompt(line: &str) -> bool {
         || (line.starts_with("In [") && line.ends_with("]:"))
 }
 
+/// Whether a menu library leaves its cursor on such a line: its question, or its help.
+pub fn ends_a_menu(line: &str) -> bool {
+    line.starts_with("? ") || line.starts_with("↑↓ ")
+}
+
 /// Whether the line asks for something even if a line break follows it.
 pub fn is_request(line: &str) -> bool {
     line.ends_with(['?', '？']) || (line.ends_with(':') && starts_with_any(line, &REQUEST_WORDS))

@@ -23,6 +23,11 @@ impl Limits {
         Self { head, tail, bytes }
     }
 
+    /// Every line that fits in `bytes`.
+    pub const fn whole(bytes: usize) -> Self {
+        Self::tail(usize::MAX, bytes)
+    }
+
     /// The last `lines` lines.
     pub const fn tail(lines: usize, bytes: usize) -> Self {
         Self {

@@ -14,7 +14,7 @@ pub fn json_line(mut out: impl io::Write, value: &impl Serialize) -> io::Result<
     out.write_all(b"\n")
 }
 
-/// Also escapes what is special in HTML, and the line separators that some readers split on.
+/// Also escapes the line separators that some readers split on.
 struct ExtraEscapes;
 
 impl Formatter for ExtraEscapes {
@@ -23,7 +23,7 @@ impl Formatter for ExtraEscapes {
         W: ?Sized + io::Write,
     {
         let mut written = 0;
-        for (at, special) in fragment.match_indices(['<', '>', '&', '\u{2028}', '\u{2029}']) {
+        for (at, special) in fragment.match_indices(['\u{2028}', '\u{2029}']) {
             out.write_all(&fragment.as_bytes()[written..at])?;
             for character in special.chars() {
                 write!(out, "\\u{:04x}", u32::from(character))?;

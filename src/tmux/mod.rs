@@ -10,6 +10,7 @@ mod naming;
 mod pane;
 mod picture;
 mod reach;
+mod screen;
 mod script;
 mod snapshot;
 mod start;
@@ -20,6 +21,8 @@ mod window;
 pub use inside::{REAL_ADDRESS, callers_pane, terminal_variables};
 pub use pane::{NAME_OPTION, TerminalPane};
 pub use reach::{Witness, are_sockets_forbidden};
+#[cfg(test)]
+pub use screen::parse as parse_screen;
 pub use script::Script;
 pub use snapshot::{Capture, PaneInfo, ServerSnapshot};
 pub use view::is_view;

@@ -96,7 +96,7 @@ impl PaneDetails {
     }
 }
 
-fn within_limit(width: usize, height: usize) -> Result<(usize, usize)> {
+pub(super) fn within_limit(width: usize, height: usize) -> Result<(usize, usize)> {
     if width * height <= MAX_CELLS {
         return Ok((width, height));
     }

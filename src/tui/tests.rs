@@ -32,6 +32,7 @@ fn listed(path: &str, status: PaneStatus, command: &str) -> ListedTerminal {
         kind,
         text: text.into(),
         evidence: Vec::new(),
+        options: Vec::new(),
     };
     let mut row = Row {
         name: path.rsplit('/').next().unwrap().into(),

@@ -119,7 +119,7 @@ fn other_examples_are_well_formed_calls() {
             let statuses = String::from_utf8(output.stdout).unwrap();
             let complaint = String::from_utf8_lossy(&output.stderr);
             let is_sound = !statuses.is_empty()
-                && !complaint.contains("usage: pairmux")
+                && !complaint.contains(" --help\n")
                 && !statuses.lines().any(|status| status == "2");
             assert!(is_sound, "{}: {line}\n{complaint}", path.display());
             calls += 1;

@@ -5,8 +5,8 @@ use super::Surplus::{Ignored, Kept};
 use crate::commands::Edit::{self, Describe, Rename, Summarise};
 use crate::commands::Toolset::{Agent, Mux, Task, Terminal};
 use crate::commands::{
-    Tool, agent, answer, attach, doctor, events, kill, log, ls, mux, new, note, peek, prune, run,
-    screen, screenshot, send, skill, supervise, task, tell, transcript, version, wait,
+    Tool, agent, answer, attach, choose, doctor, events, kill, log, ls, mux, new, note, peek,
+    prune, run, screen, screenshot, send, skill, supervise, task, tell, transcript, version, wait,
 };
 
 const DESTRUCTIVE: u8 = Tool::DESTRUCTIVE;
@@ -25,6 +25,7 @@ pub const TERMINALS: &[CommandSpec] = &[
     CommandSpec::tool::<new::New>("new", Terminal, "Open a terminal", EXECUTES),
     CommandSpec::tool::<run::Run>("run", Terminal, "Run a command", EXECUTES | TYPES | Tool::RUNS_COMMAND).surplus(Kept),
     CommandSpec::tool::<send::SendInput>("send", Terminal, "Type into a terminal", EXECUTES | TYPES).surplus(Ignored),
+    CommandSpec::request::<choose::Choose>("choose"),
     CommandSpec::tool::<wait::Wait>("wait", Terminal, "Wait for a terminal", WAITS),
     CommandSpec::tool::<peek::Peek>("peek", Terminal, "Look at a terminal", READS).surplus(Ignored),
     CommandSpec::tool::<log::Log>("log", Terminal, "Read a journal", READS).surplus(Ignored),

@@ -277,6 +277,6 @@ fn not_a_shell(terminal: &Terminal) -> Error {
         let hint = terminal.hint("kill").because("then create it again");
         return Error::bad_args(format!("{name} has lost its journal")).with_hint(hint);
     }
-    let hint = terminal.hint("send").example("--text ... --enter");
+    let hint = terminal.hint("send").example("--text ... --enter --wait");
     Error::bad_args(format!("{name} runs a program, not a shell")).with_hint(hint)
 }

@@ -11,6 +11,7 @@ use crate::journal::Command;
 use crate::model::{Hint, Result};
 use crate::reply::{OutputText, Reply, Status, TurnReply};
 use crate::status::PaneStatus;
+use crate::text::Limits;
 
 /// What the caller wants of the command before its end.
 pub struct Awaited {
@@ -103,8 +104,9 @@ impl Run {
         let mut reply = reply.with_output(output.with_get_full(log));
         if self.stream {
             reply.body.text = OutputText::default();
+            return Ok(reply);
         }
-        Ok(reply)
+        reply.with_view_if_full_screen(pane, Limits::whole(self.limits().bytes))
     }
 }
 

@@ -120,7 +120,7 @@ fn advice(row: &EventRow, hints: &Hints) -> String {
             format!("To see what this agent shows, and how to answer it, run `{screen}`.")
         }
         (PaneStatus::AwaitingInput, _) => {
-            format!("To look, run `{peek}`; to answer, `{send} --text ANSWER --enter`.")
+            format!("To look, run `{peek}`; to answer, `{send} --text ANSWER --enter --wait`.")
         }
         (PaneStatus::Idle, _) => format!("To give it more work, run `{run} COMMAND`."),
         _ => format!("To look, run `{peek}`."),

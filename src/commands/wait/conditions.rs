@@ -5,19 +5,23 @@ use std::time::Duration;
 use regex::Regex;
 
 use super::Wait;
-use crate::core::{Condition, Outcome, Pane, Recording, Settling, Subject};
+use crate::core::{Condition, Outcome, Pane, Presence, Recording, ScreenWatch, Settling, Subject};
 use crate::model::Result;
 use crate::text::Echo;
 
 const DEFAULT_IDLE: Duration = Duration::from_millis(800);
 
+/// The regular expressions of a call.
+#[derive(Clone)]
+pub struct Patterns {
+    pub line: Option<Regex>,
+    pub visible: Option<Regex>,
+    pub gone: Option<Regex>,
+}
+
 impl Wait {
     /// What ends the wait for one pane. Of several that hold at once, the first is reported.
-    pub(super) fn conditions(
-        &self,
-        pane: &mut Pane,
-        pattern: Option<Regex>,
-    ) -> Result<Vec<Condition>> {
+    pub(super) fn conditions(&self, pane: &mut Pane, patterns: Patterns) -> Result<Vec<Condition>> {
         // Among several results, a death is one like any other.
         if !self.awaits_all() && !self.can_outlive(pane)? {
             pane.require_alive()?;
@@ -26,10 +30,13 @@ impl Wait {
         let since = self.since.as_deref().map(since).transpose()?;
         let from = pane.start_output()?;
         let subject = self.subject(pane)?;
-        let pattern = pattern.map(|pattern| {
+        let pattern = patterns.line.map(|pattern| {
             Condition::pattern(pane, pattern, since.unwrap_or(from), Echo::default())
         });
         let mut conditions = Vec::from_iter(pattern.transpose()?);
+        let watch = |pattern: Option<_>, awaited| Some(ScreenWatch::new(pattern?, awaited));
+        conditions.extend(watch(patterns.visible, Presence::Visible).map(Condition::Screen));
+        conditions.extend(watch(patterns.gone, Presence::Gone).map(Condition::Screen));
         if self.note || self.human {
             conditions.push(Condition::Note(pane.require_recording()?.index.len));
         }
@@ -51,6 +58,7 @@ impl Wait {
     /// Whether any condition was given.
     fn has_condition(&self) -> bool {
         self.awaits_sign()
+            || self.awaits_screen()
             || self.idle_ms.is_some()
             || self.command_id.is_some()
             || self.done
@@ -63,6 +71,10 @@ impl Wait {
     /// since an idle shell would pass for a success.
     pub(super) fn awaits_end(&self) -> bool {
         self.done || (self.awaits_all() && !self.has_condition())
+    }
+
+    pub(super) fn awaits_screen(&self) -> bool {
+        self.visible.is_some() || self.gone.is_some()
     }
 
     fn awaits_service(&self) -> bool {
@@ -120,7 +132,7 @@ impl Wait {
             raw_prompt: awaits_question.then(|| given.unwrap_or(DEFAULT_IDLE)),
             // The default silence is there for programs that redraw, not for a plain question.
             other_prompt: awaits_question.then(|| given.unwrap_or_default()),
-            awaits_output: idle.is_none() && self.awaits_sign(),
+            awaits_output: idle.is_none() && (self.awaits_sign() || self.awaits_screen()),
         })
     }
 

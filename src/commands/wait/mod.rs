@@ -13,6 +13,7 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::conditions::Patterns;
 use self::waiter::Waiter;
 use super::args::{self, CommandId};
 use super::{Context, Request};
@@ -45,6 +46,12 @@ pub struct Wait {
     /// Until a new line of output matches, or the running command fails
     #[arg(long, value_name = "REGEX")]
     pub pattern: Option<String>,
+    /// Until the screen, now or later, matches
+    #[arg(long, value_name = "REGEX")]
+    pub visible: Option<String>,
+    /// Until the screen, now or later, does not match
+    #[arg(long, value_name = "REGEX")]
+    pub gone: Option<String>,
     /// Until the running command ends; one that ended after its run returned is reported once
     #[arg(long)]
     #[serde(default)]
@@ -109,13 +116,20 @@ impl Request for Wait {
 
     fn execute(self, context: &Context) -> Result<Reply<WaitReply>> {
         let names = self.names(context)?;
-        let example = || context.hints.command(["wait", names[0], "--pattern"]);
-        let pattern = args::pattern(self.pattern.as_deref(), example)?;
+        let compiled = |flag, source: &Option<String>| {
+            let example = || context.hints.command(["wait", names[0], flag]);
+            args::pattern(source.as_deref(), example)
+        };
+        let patterns = Patterns {
+            line: compiled("--pattern", &self.pattern)?,
+            visible: compiled("--visible", &self.visible)?,
+            gone: compiled("--gone", &self.gone)?,
+        };
         let deadline = Deadline::set(self.timeout.unwrap_or(DEFAULT_TIMEOUT).deadline());
         let mut waiters = Vec::new();
         for (place, name) in names.iter().enumerate() {
             let mut pane = context.target(name)?.connect()?;
-            let conditions = self.conditions(&mut pane, pattern.clone())?;
+            let conditions = self.conditions(&mut pane, patterns.clone())?;
             let known = self.already(&pane)?;
             waiters.push(Waiter::new(place, pane, conditions, known));
         }

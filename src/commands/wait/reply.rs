@@ -64,8 +64,10 @@ impl Wait {
             warn_of_unready(conditions, pane);
         }
         let mut reply = Reply::outcome(pane, outcome)?;
-        reply.body.is_unmatched =
-            self.awaits_sign() && !self.done && self.command_id.is_none() && self.idle_ms.is_none();
+        reply.body.is_unmatched = (self.awaits_sign() || self.awaits_screen())
+            && !self.done
+            && self.command_id.is_none()
+            && self.idle_ms.is_none();
         match reply.status {
             Status::Note if self.human => reply.status = Status::HumanDone,
             Status::Done => reply.next.push(pane.hint("peek")),
@@ -87,7 +89,15 @@ impl Wait {
         if has_died {
             reply.body.state.cmd_id = conditions.iter().find_map(Condition::command_id);
         }
-        Ok(output.into_iter().fold(reply, Reply::with_output))
+        let mut reply = output.into_iter().fold(reply, Reply::with_output);
+        let prompt = reply.body.state.prompt.as_ref();
+        if let Some(menu) = prompt.filter(|it| !it.options.is_empty() && !was_answered) {
+            reply.body.text.output.clone_from(&menu.text);
+        }
+        match self.awaits_screen() {
+            true => reply.with_view_if_full_screen(pane, Limits::whole(limits.bytes)),
+            false => Ok(reply),
+        }
     }
 
     /// The reply for a pane whose wait has not ended: what the pane is doing.

@@ -13,7 +13,11 @@ impl Wait {
                 retry,
                 pane.hint("peek"),
             ],
-            false => vec![pane.hint("peek"), retry],
+            false => vec![
+                pane.hint("peek")
+                    .args(self.awaits_screen().then_some("--screen")),
+                retry,
+            ],
         }
     }
 
@@ -29,6 +33,8 @@ impl Wait {
         let values = [
             ("--idle", written(self.idle_ms)),
             ("--pattern", self.pattern.clone()),
+            ("--visible", self.visible.clone()),
+            ("--gone", self.gone.clone()),
             ("--port", written(self.port)),
             ("--url", written(self.url.as_ref())),
             ("--since", self.since.clone()),

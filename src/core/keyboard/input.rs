@@ -24,6 +24,7 @@ pub enum Step {
 }
 
 /// Input that has been checked.
+#[derive(Default)]
 pub struct Input {
     pieces: Vec<Piece>,
     /// Which of text, keys and Enter it holds, for the journal.
@@ -33,9 +34,23 @@ pub struct Input {
 enum Piece {
     Text { bytes: Vec<u8>, pasted: bool },
     Key(Key),
+    Mouse(Vec<u8>),
 }
 
 impl Input {
+    pub fn key(key: Key) -> Self {
+        Self {
+            pieces: vec![Piece::Key(key)],
+            shape: "keys".into(),
+        }
+    }
+
+    /// Puts a report of the mouse, already encoded, before everything else.
+    pub fn start_with_mouse(&mut self, report: Vec<u8>) {
+        self.pieces.insert(0, Piece::Mouse(report));
+        self.shape = format!("mouse+{}", self.shape).trim_end_matches('+').into();
+    }
+
     /// The bytes of each step.
     pub fn encode(&self, cursor_keys: CursorKeys) -> Vec<Vec<u8>> {
         let encode = |piece: &Piece| match piece {
@@ -43,7 +58,7 @@ impl Input {
                 bytes,
                 pasted: true,
             } => [PASTE_START, bytes, PASTE_END].concat(),
-            Piece::Text { bytes, .. } => bytes.clone(),
+            Piece::Text { bytes, .. } | Piece::Mouse(bytes) => bytes.clone(),
             Piece::Key(key) => key.bytes(cursor_keys),
         };
         self.pieces
@@ -58,7 +73,7 @@ impl Input {
         let shown = |piece: &Piece| match piece {
             Piece::Text { bytes, .. } => String::from_utf8_lossy(bytes).into_owned(),
             Piece::Key(Key::ENTER) => "\n".into(),
-            Piece::Key(_) => String::new(),
+            Piece::Key(_) | Piece::Mouse(_) => String::new(),
         };
         self.pieces.iter().map(shown).collect()
     }
@@ -70,7 +85,7 @@ impl Input {
         let example = |words| send.clone().example(words);
         if steps.is_empty() {
             return Err(Error::bad_args("there is nothing to send")
-                .with_hint(example("--text hello --enter")));
+                .with_hint(example("--text hello --enter --wait")));
         }
         let (mut pieces, mut used, mut len) = (Vec::new(), [None; 3], 0);
         for step in steps {

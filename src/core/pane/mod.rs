@@ -9,6 +9,7 @@ mod notes;
 mod polled;
 mod recorded;
 mod repl;
+mod screen;
 mod screen_diff;
 mod shell;
 
@@ -207,15 +208,19 @@ impl Pane {
 
     /// What the pane shows, or `None` if it has gone.
     pub fn capture(&self, form: Capture) -> Result<Option<String>> {
-        let (id, tmux) = match self.id() {
-            Ok(id) if self.is_alive() || self.recorded().is_none() => {
-                (id, &self.context.endpoint.tmux)
-            }
-            _ => return Ok(None),
+        let Some(id) = self.id_in_tmux() else {
+            return Ok(None);
         };
+        let tmux = &self.context.endpoint.tmux;
         let captured = tmux::unless_gone(tmux.capture(&id, form).map(Some))?;
         let is_own = self.is_own_pane(captured.as_ref().and_then(|(pid, _)| *pid))?;
         Ok(captured.filter(|_| is_own).map(|(_, screen)| screen))
+    }
+
+    /// Its id, unless it is a dead terminal, whose id may be another pane's by now.
+    fn id_in_tmux(&self) -> Option<PaneId> {
+        let is_there = self.is_alive() || self.recorded().is_none();
+        self.id().ok().filter(|_| is_there)
     }
 
     /// Whether the pane that tmux knows by our id, and whose first process has this pid, is this one.

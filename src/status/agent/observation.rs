@@ -54,6 +54,7 @@ impl AgentObservation {
             kind: PromptKind::Open,
             text,
             evidence: vec![basis],
+            options: Vec::new(),
         })
     }
 }

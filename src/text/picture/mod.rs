@@ -3,13 +3,18 @@
 //! No cell holds a control character, so a picture can be drawn on a viewer's terminal as it is.
 
 mod compose;
+mod highlight;
+mod line;
 mod markup;
 mod parse;
+mod screen;
 #[cfg(test)]
 mod tests;
 
 pub use compose::{Tile, WindowFrame};
+pub use line::{Fill, Line};
 pub use parse::Clusters;
+pub use screen::PaneScreen;
 
 pub use super::{Colour, Style, Underline};
 

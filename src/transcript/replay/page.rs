@@ -27,9 +27,9 @@ pub fn write(transcript: &Transcript, frames: &[ReplayFrame<'_>]) -> io::Result<
         "frames": frames,
     });
     let mut data = Vec::new();
-    // This escapes `<`, so nothing in the data can close its element.
     json_line(&mut data, &recording)?;
-    let data = String::from_utf8_lossy(&data);
+    // With `<` escaped, nothing in the data can close its element.
+    let data = String::from_utf8_lossy(&data).replace('<', "\\u003c");
     // A browser hashes the text after it has turned CRLF into LF.
     let [style, script] = [STYLE, SCRIPT].map(|text| text.replace("\r\n", "\n"));
     let [style_hash, script_hash] = [&style, &script].map(|t| STANDARD.encode(Sha256::digest(t)));

@@ -43,8 +43,8 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_new [DO] agent command cwd env:array max_bytes:integer name shell size timeout until until_port:integer until_url
     pairmux_run [DO] command* create:boolean cwd detach:boolean env:array head:integer max_bytes:integer nested:boolean shell size tail:integer terminal* timeout until until_port:integer until_url
     pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
-    pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url
-    pairmux_send [DO] enter:boolean keys:array max_bytes:integer paste:boolean sequence:array terminal* text timeout until wait:boolean
+    pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean gone head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url visible
+    pairmux_send [DO] choose click click_at enter:boolean head:integer keys:array max_bytes:integer paste:boolean scroll sequence:array tail:integer terminal* text timeout toggle:boolean until wait:boolean
     pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer max_bytes:integer max_matches:integer range since tail:integer terminal* turns:boolean
     pairmux_ls [RI] tree:boolean
     pairmux_kill [D] all:boolean force:boolean grace terminal
@@ -81,7 +81,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_mux_resize [I] generation height:integer target* width:integer
     pairmux_mux_select [I] generation target*
     pairmux_mux_layout [I] generation layout* window*
-    pairmux_mux_send [DO] enter:boolean generation key:array max_bytes:integer pane* paste:boolean sequence:array text timeout until wait:boolean
+    pairmux_mux_send [DO] choose click click_at enter:boolean generation head:integer key:array max_bytes:integer pane* paste:boolean scroll sequence:array tail:integer text timeout toggle:boolean until wait:boolean
     pairmux_mux_run [DO] command* generation head:integer max_bytes:integer pane* tail:integer timeout
     pairmux_mux_kill [D] force:boolean generation target*
     pairmux_mux_adopt [] generation name* pane*
@@ -153,7 +153,10 @@ fn an_unknown_toolset_stops_the_start() {
             .pm(&["mcp", "serve", "--toolsets", sets])
             .fails("E_BAD_ARGS");
         assert!(
-            refused.exit_status == 2 && refused.mentions("terminal, agent, task, mux, all"),
+            refused.exit_status == 2
+                && refused
+                    .to_string()
+                    .contains("terminal, agent, task, mux, all"),
             "{refused}"
         );
     }
@@ -197,7 +200,7 @@ fn a_renamed_argument_is_understood_under_both_names_but_not_twice() {
         (
             "mux_send",
             json!({"pane": "%0", "txet": "x"}),
-            "unknown field `txet`; the tool takes enter,",
+            "unknown field `txet`; the tool takes choose,",
         ),
         (
             "mux_resize",

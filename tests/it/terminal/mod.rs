@@ -6,6 +6,7 @@ mod delivery;
 #[cfg(target_os = "linux")]
 mod inspection;
 mod lifecycle;
+mod menus;
 mod nested;
 mod output;
 mod pipelines;
@@ -13,6 +14,7 @@ mod portable;
 mod prompts;
 mod reach;
 mod replies;
+mod screens;
 mod sending;
 mod servers;
 mod setups;

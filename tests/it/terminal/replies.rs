@@ -12,7 +12,7 @@ fn at_prompt(sandbox: &Sandbox) {
 fn new_and_run() {
     let s = Sandbox::new();
     assert_snapshot!(s.pm(&["new", "--name", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"created","terminal":"t","mode":"hooks","cursor":"CURSOR","created":true,"next":["pairmux run t \"echo hello\""]}"#);
-    assert_snapshot!(s.run("echo '<hi>'; false"), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":1,"duration_ms":0,"output":"\u003chi\u003e","cmd_id":1,"cursor":"CURSOR"}"#);
+    assert_snapshot!(s.run("echo '<hi>'; false"), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":1,"duration_ms":0,"output":"<hi>","cmd_id":1,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"done","terminal":"t","mode":"hooks","exit_code":0,"duration_ms":0,"output":"1\n…\n8\n9","truncated":{"omitted_lines":6,"get_full":"pairmux log t --cmd 2"},"cmd_id":2,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.text(&["run", "t", "seq 9", "--head", "1", "--tail", "2"]), @"
     done  terminal=t  mode=hooks  exit=0  duration=0ms
@@ -29,7 +29,7 @@ fn new_and_run() {
 #[test]
 fn a_question_and_its_answer() {
     let s = Sandbox::with_shell("bash");
-    assert_snapshot!(s.run("read -p 'Go on? [y/N] ' x; read -sp 'Password: ' y"), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Go on? [y/N] ","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"open","text":"Go on? [y/N]","evidence":["blocked-read","wording","unfinished-line"]},"next":["pairmux send t --text \u003canswer\u003e --enter"]}"#);
+    assert_snapshot!(s.run("read -p 'Go on? [y/N] ' x; read -sp 'Password: ' y"), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Go on? [y/N] ","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"open","text":"Go on? [y/N]","evidence":["blocked-read","wording","unfinished-line"]},"next":["pairmux send t --text ANSWER --enter --wait"]}"#);
     assert_snapshot!(s.pm(&["send", "t", "--text", "y", "--enter"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"sent","terminal":"t","mode":"hooks","cursor":"CURSOR","next":["the input went to the program that is running","pairmux peek t"]}"#);
     assert_snapshot!(s.pm(&["wait", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"awaiting-input","terminal":"t","mode":"hooks","output":"Password:","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]},"next":["this prompt is for a human: do not guess the secret, and do not type it","pairmux wait t --human --notify   # call them and wait"]}"#);
     assert_snapshot!(s.pm(&["wait", "t", "--human", "--timeout", "0"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"timeout","terminal":"t","mode":"hooks","cmd_id":1,"cursor":"CURSOR","prompt":{"kind":"secret","text":"Password:","evidence":["blocked-read","echo-off","wording","unfinished-line"]},"next":["nobody has answered yet; keep waiting, and never type a secret for them","pairmux wait t --human --timeout 5m0s","pairmux peek t"]}"#);
@@ -41,7 +41,7 @@ fn reading() {
     s.run("echo one; echo two").expect("done");
     assert_snapshot!(s.pm(&["note", "t", "mind", "the", "gap"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"noted","terminal":"t","next":["the next run or peek shows it, and it ends `pairmux wait t --human`"]}"#);
     at_prompt(&s);
-    assert_snapshot!(s.pm(&["peek", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"idle","terminal":"t","mode":"hooks","output":"$ echo one; echo two\none\ntwo\n$ ","notes":["mind the gap"],"cursor":"CURSOR","next":["pairmux run t \"echo hello\""]}"#);
+    assert_snapshot!(s.pm(&["peek", "t"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"idle","terminal":"t","mode":"hooks","output":"$ echo one; echo two\none\ntwo\n$ ","cursor":"CURSOR","notes":["mind the gap"],"next":["pairmux run t \"echo hello\""]}"#);
     assert_snapshot!(s.text(&["peek", "t", "--tail", "2"]), @r#"
     idle  terminal=t  mode=hooks
     two
@@ -117,7 +117,7 @@ fn bad_input() {
 
     $ peek -> 2
     error  E_BAD_ARGS
-    usage: pairmux peek <NAME> [--screen] [--tail <LINES>] [--since <CURSOR>] [--max-bytes <BYTES>]
+    the following required arguments were not provided: <NAME>
     next:
       pairmux ls
 
@@ -135,9 +135,9 @@ fn bad_input() {
 
     $ run t true --timeout 5 -> 2
     error  E_BAD_ARGS
-    usage: pairmux run <NAME> [COMMAND] [--timeout <DURATION>] [--head <LINES>] [--tail <LINES>] [--max-bytes <BYTES>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--detach] [--stream] [--create] [--cwd <DIR>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--nested] [--check]
+    invalid value '5' for '--timeout <DURATION>': a duration is a number with a unit, such as 500ms, 30s or 1h30m
     next:
-      invalid value '5' for '--timeout <DURATION>': a duration is a number with a unit, such as 500ms, 30s or 1h30m
+      pairmux run --help
 
     $ run t ls -la a b -> 1
     error  E_BAD_ARGS
@@ -186,15 +186,15 @@ fn bad_input() {
 
     $ new --size 80 -> 2
     error  E_BAD_ARGS
-    usage: pairmux new [--name <NAME>] [--cwd <DIR>] [--cmd <COMMAND>] [--agent <KIND>] [--env <NAME=VALUE>] [--shell <PATH>] [--size <COLSxROWS>] [--until <REGEX>] [--until-port <PORT>] [--until-url <URL>] [--timeout <DURATION>] [--max-bytes <BYTES>] [--check]
+    invalid value '80' for '--size <COLSxROWS>': a size is COLSxROWS, such as 120x40, each from 2 to 1000
     next:
-      invalid value '80' for '--size <COLSxROWS>': a size is COLSxROWS, such as 120x40, each from 2 to 1000
+      pairmux new --help
 
     $ skill -> 2
     error  E_BAD_ARGS
-    usage: pairmux skill install
+    pairmux skill must be followed by one of: install
     next:
-      it must be followed by: install
+      pairmux skill --help
     "#);
     assert_eq!(s.tmux(&["list-panes", "-a"]).lines().count(), 1);
 }

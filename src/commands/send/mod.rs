@@ -1,25 +1,19 @@
 //! `send`: typing into whatever has the terminal.
 
-use std::time::Instant;
+mod turn;
 
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::commands::{Call, Printed, Request, args};
-use crate::core::{
-    CommandSpan, Context, Input, Keyboard, Outcome, Pane, Recording, Step, Subject, Turn,
-    UNFINISHED_LINES,
-};
-use crate::model::{Error, ErrorKind, Result, Span, Text};
-use crate::reply::{OutputText, Reply, Status, TurnReply};
-use crate::status::PromptKind;
+use crate::core::{Confirm, Context, Input, Keyboard, Mouse, Pane, Step, select_option};
+use crate::model::{Point, Result, ScrollDirection, Span, Text};
+use crate::reply::{Reply, Status, TurnReply};
 use crate::sys::Deadline;
-use crate::text::{Echo, Limits};
 
 /// Type text and keys into a terminal, to answer or drive what is running there
 ///
-/// The text goes first, then the keys, then Enter. What is typed is never stored.
+/// The mouse goes first, then the text, the keys and Enter. What is typed is never stored.
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SendInput {
@@ -54,7 +48,23 @@ pub struct SendInput {
     #[arg(long)]
     #[serde(default)]
     pub paste: bool,
-    /// Wait until the program asks again or ends, and return what it printed
+    /// Click on this text, which must be on the screen once
+    #[arg(long, value_name = "TEXT")]
+    pub click: Option<String>,
+    /// Click at COL,ROW, counted from 1
+    #[arg(long, value_name = "COL,ROW")]
+    pub click_at: Option<Point>,
+    /// Turn the mouse wheel
+    #[arg(long)]
+    pub scroll: Option<ScrollDirection>,
+    /// Pick the menu option with this label, or a unique part of it, and wait
+    #[arg(skip)]
+    pub choose: Option<String>,
+    /// With choose: tick the option instead of pressing Enter
+    #[arg(skip)]
+    #[serde(default)]
+    pub toggle: bool,
+    /// Wait until the program asks again or ends, and return what it printed, or its screen
     #[arg(long)]
     #[serde(default)]
     pub wait: bool,
@@ -64,6 +74,12 @@ pub struct SendInput {
     /// How long to wait [default: 60s]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Span>,
+    /// Keep this many first lines of output
+    #[arg(long, value_name = "LINES")]
+    pub head: Option<usize>,
+    /// Keep this many last lines
+    #[arg(long, value_name = "LINES")]
+    pub tail: Option<usize>,
     /// Bytes of output to keep; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
@@ -93,22 +109,35 @@ impl SendInput {
         let until = args::pattern(self.until.as_deref(), || {
             command.clone().example("--enter --until")
         })?;
-        let input = Input::new(self.take_steps(), self.paste, context, command)?;
+        let (steps, mouse) = (self.take_steps(), self.mouse()?);
+        let choice = self.choice(!steps.is_empty() || mouse.is_some())?;
+        let mut input = match steps.is_empty() && (mouse.is_some() || choice.is_some()) {
+            true => Input::default(),
+            false => Input::new(steps, self.paste, context, command)?,
+        };
         let deadline = Deadline::set(self.timeout.unwrap_or(args::TURN_TIMEOUT).deadline());
         let mut pane = find(&self)?;
         pane.require_alive()?;
         let keyboard = Keyboard::take(&mut pane)?;
-        if let Some(result) = pane.take_stale_question(&keyboard)? {
+        if let Some(mouse) = mouse {
+            input.start_with_mouse(mouse.aim(&pane, &keyboard)?);
+        }
+        if let Some(choice) = choice {
+            input = Input::key(select_option(&mut pane, &keyboard, choice, deadline.at)?);
+        } else if let Some(result) = pane.take_stale_question(&keyboard)? {
             return self.stale(pane, result);
         }
-        let mut reply = match self.wait || until.is_some() {
+        let mut reply = match self.wait || until.is_some() || choice.is_some() {
             true => self.type_and_wait(&mut pane, keyboard, &input, until, deadline.at)?,
             false => {
                 let reply = Reply::about(&pane, Status::Sent);
                 keyboard.type_input(&mut pane, &input)?;
                 let to_job = (!keyboard.is_at_prompt())
                     .then(|| "the input went to the program that is running".into());
-                reply.with_next(to_job).with_next([pane.hint("peek")])
+                let look = pane.is_full_screen().then_some("--screen");
+                reply
+                    .with_next(to_job)
+                    .with_next([pane.hint("peek").args(look)])
             }
         };
         if pane
@@ -123,62 +152,44 @@ impl SendInput {
         Ok(reply.with_next(pane.warnings))
     }
 
-    /// The refusal of an answer whose question has gone, with the result of the command that asked.
-    fn stale(&self, mut pane: Pane, result: Option<CommandSpan>) -> Result<Reply<TurnReply>> {
-        let message = "what asked the question has ended, so nothing was sent: the shell would have taken it for a command";
-        let error = Error::new(ErrorKind::Stale, message).with_hint(
-            pane.hint("peek")
-                .because("then send again, if it was meant for the shell"),
-        );
-        let Some(span) = result else {
-            return Err(error);
-        };
-        let limits = Limits::tail(UNFINISHED_LINES, args::budget(self.max_bytes));
-        let output = pane.require_recording()?.show_command(&span, limits)?;
-        let ended = Reply::outcome(&mut pane, Outcome::Ended(span))?.with_output(output);
-        Ok(Reply::failed(error, ended.body))
+    fn mouse(&self) -> Result<Option<Mouse>> {
+        let asked = [
+            self.click.clone().map(Mouse::ClickText),
+            self.click_at.map(Mouse::ClickAt),
+            self.scroll.map(Mouse::Scroll),
+        ];
+        let mut asked = asked.into_iter().flatten();
+        let mouse = asked.next();
+        args::refuse_first([
+            (
+                asked.next().is_some(),
+                "give only one of --click or --click-at or --scroll",
+            ),
+            (
+                self.click.as_deref().is_some_and(is_blank),
+                "--click needs a text",
+            ),
+        ])?;
+        Ok(mouse)
     }
 
-    fn type_and_wait(
-        &self,
-        pane: &mut Pane,
-        keyboard: Keyboard,
-        input: &Input,
-        until: Option<Regex>,
-        deadline: Instant,
-    ) -> Result<Reply<TurnReply>> {
-        let was_idle = keyboard.is_at_prompt();
-        let (prompt, job) = (!was_idle)
-            .then(|| pane.question())
-            .transpose()?
-            .unwrap_or_default();
-        let subject = pane
-            .recording()
-            .map_or(Ok(Subject::Next), Recording::subject)?;
-        let from = pane.start_output()?;
-        keyboard.type_input(pane, input)?;
-        drop(keyboard);
-        // A shell marks where a command's output starts, which is better than guessing at its echo.
-        let begun = pane
-            .recording()
-            .and_then(Recording::first_output)
-            .filter(|_| was_idle);
-        let limits = args::limits(None, None, self.max_bytes);
-        let turn = Turn {
-            echo: begun.map_or_else(|| Echo::new(&job.line, &input.typed()), |_| Echo::default()),
-            until,
-            unfinished_limits: limits,
-            ..Turn::new(begun.unwrap_or(from), subject, limits, deadline)
+    /// The words that name a menu's option, and what to do with it.
+    fn choice(&self, has_other_input: bool) -> Result<Option<(&str, Confirm)>> {
+        let words = self.choose.as_deref();
+        args::refuse_first([
+            (self.toggle && words.is_none(), "toggle goes with choose"),
+            (words.is_some_and(is_blank), "the label is empty"),
+            (
+                words.is_some() && has_other_input,
+                "choose presses its own keys, and takes no other input",
+            ),
+        ])?;
+        let confirm = if self.toggle {
+            Confirm::Toggle
+        } else {
+            Confirm::Accept
         };
-        let (outcome, output) = turn.take(pane)?;
-        if let Outcome::Ended(span) = &outcome {
-            pane.mark_reported(span);
-        }
-        let mut reply = Reply::outcome(pane, outcome)?.with_output(output);
-        if prompt.is_some_and(|prompt| prompt.kind == PromptKind::Secret) {
-            reply.body.text = OutputText::default();
-        }
-        Ok(reply)
+        Ok(words.map(|words| (words, confirm)))
     }
 
     fn take_steps(&mut self) -> Vec<Step> {
@@ -213,4 +224,8 @@ impl SendInput {
                     }),
             );
     }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
 }
