@@ -81,7 +81,7 @@ fn terminal_checks(context: &Context) -> Vec<(&'static str, Finding)> {
 
 fn tmux(context: &Context) -> Finding {
     let version = context.endpoint.tmux.version()?;
-    let path = find_program("tmux").unwrap_or_default();
+    let path = crate::tmux::program().unwrap_or_default();
     Ok((format!("{version} at {}", path.display()), None))
 }
 

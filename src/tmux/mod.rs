@@ -25,6 +25,7 @@ pub use reach::{Witness, are_sockets_forbidden};
 pub use screen::parse as parse_screen;
 pub use script::Script;
 pub use snapshot::{Capture, PaneInfo, ServerSnapshot};
+pub use start::program;
 pub use view::is_view;
 pub use visit::Visit;
 pub use window::Window;
@@ -182,7 +183,7 @@ impl Tmux {
     fn client(&self, script: &Script) -> Command {
         // tmux-continuum neither saves nor restores while it sees another command line that starts
         // with `tmux`. The full path keeps our servers and clients from counting.
-        let mut client = Command::new(sys::find_program("tmux").unwrap_or("tmux".into()));
+        let mut client = Command::new(program().unwrap_or("tmux".into()));
         // Without -u, a client in the C locale prints `_` for anything that is not ASCII.
         client.args(["-u", "-L", self.socket.as_str()]);
         client.args(script.arguments());

@@ -52,7 +52,7 @@ impl Tmux {
         if !self.reach()? {
             // An empty list would hide the reason why there can be no server.
             let missing = std::io::Error::from(std::io::ErrorKind::NotFound);
-            return crate::sys::find_program("tmux")
+            return super::program()
                 .map(|_| TerminalListing::default())
                 .ok_or(missing.into());
         }

@@ -8,7 +8,7 @@
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 
 use super::{Result, Script, Tmux};
@@ -16,7 +16,7 @@ use crate::model::hex;
 use crate::sys;
 
 const FILTER: &str = include_str!("plugin_filter.sh");
-/// The filter's directory, among tmux's sockets. tmux refuses to run if others can write there.
+/// The filter's directory, among tmux's sockets.
 const FILTER_DIRECTORY: &str = ".pairmux";
 /// The variable that turns the filter on. Its value tells which client has started the server.
 const STARTING: &str = "PAIRMUX_STARTING";
@@ -39,6 +39,24 @@ const NO_RESURRECTION: &str = "set-option -g @continuum-restore off ; \
     set-option -g @continuum-save-interval 0 ; set-option -gF @resurrect-dir '#{socket_path}.saved'";
 /// A job from `run-shell -b` starts only at the server's next turn, and has to get the filter too.
 const AWAIT_JOBS: &str = "run-shell -d 0.001";
+
+/// The tmux on `PATH`. That is never the filter, which the server's foreign panes have there too.
+pub fn program() -> Option<PathBuf> {
+    let Some(dirs) = unfiltered_path() else {
+        return sys::find_program("tmux");
+    };
+    dirs.iter()
+        .find_map(|dir| sys::find_program(dir.join("./tmux").to_str()?))
+}
+
+fn unfiltered_path() -> Option<Vec<PathBuf>> {
+    let path = std::env::var_os("PATH")?;
+    Some(
+        std::env::split_paths(&path)
+            .filter(|dir| !dir.ends_with(FILTER_DIRECTORY))
+            .collect(),
+    )
+}
 
 impl Tmux {
     /// Runs a script that makes a session, and so starts the server if there is none. A server
@@ -65,14 +83,19 @@ impl Tmux {
     /// `PATH` with the filter in front. `None` if that cannot be written, in which case tmux says
     /// what is wrong with its directory.
     fn filtered_path(&self) -> Option<OsString> {
-        let (filter, path) = (self.write_filter()?, std::env::var_os("PATH")?);
-        let others = std::env::split_paths(&path).filter(|dir| !dir.ends_with(FILTER_DIRECTORY));
+        let (filter, others) = (self.write_filter()?, unfiltered_path()?);
         std::env::join_paths(std::iter::once(filter).chain(others)).ok()
     }
 
     fn write_filter(&self) -> Option<PathBuf> {
-        let dir = self.socket_path().with_file_name(FILTER_DIRECTORY);
-        let file = self.base.is_dir().then(|| dir.join("tmux"))?;
+        let socket = self.base.is_dir().then(|| self.socket_path())?;
+        let sockets = socket.parent()?;
+        sys::private_dir(sockets).ok()?;
+        // Under /tmp, someone else may have made it first.
+        let owner = fs::symlink_metadata(sockets).ok()?.uid();
+        let dir = (owner == rustix::process::getuid().as_raw())
+            .then(|| sockets.join(FILTER_DIRECTORY))?;
+        let file = dir.join("tmux");
         if fs::read(&file).ok().as_deref() != Some(FILTER.as_bytes()) {
             sys::private_dir(&dir).ok()?;
             let written = sys::write_atomically(&file, |file| {

@@ -101,9 +101,20 @@ impl Window<'_> {
                 .then(["new-session", "-d", "-s", SESSION])
                 .args(size)
         };
+        let script = script.args(["-n", self.unique, "--"]).args(self.program);
+        let script = match has_session {
+            true => script,
+            // On the user's own server, `after-new-session` may have renamed or split the window.
+            false => script
+                .then([
+                    "rename-window",
+                    "-t",
+                    &format!("{SESSION_TARGET}^"),
+                    self.unique,
+                ])
+                .then(["kill-pane", "-a", "-t", &format!("{target}.top-left")]),
+        };
         let script = script
-            .args(["-n", self.unique, "--"])
-            .args(self.program)
             .then([
                 "set-option",
                 "-t",

@@ -80,6 +80,7 @@ impl Killed {
             }
         }
         let (panes, mut leaders) = locate(layer, terminals)?;
+        self.warnings.extend(hidden_warning(layer, &panes));
         if !self.grace.is_zero() {
             terminate_jobs(layer, &mut leaders, self.grace);
         }
@@ -147,6 +148,23 @@ impl Killed {
         let names = Vec::from_iter(self.survivors.iter().map(name)).join(", ");
         (!names.is_empty()).then(|| format!("still running in the background: {names}").into())
     }
+}
+
+/// Names the panes whose processes are in another PID namespace, and so get only tmux's hang-up.
+fn hidden_warning(layer: &Context, panes: &[TerminalPane]) -> Option<Hint> {
+    let is_hidden = |pane: &&TerminalPane| !pane.dead && sys::process(pane.pid).is_none();
+    let hidden = Vec::from_iter(
+        panes
+            .iter()
+            .filter(is_hidden)
+            .map(|pane| layer.label(&pane.name)),
+    );
+    let warning = format!(
+        "the processes of {} cannot be seen from here, as in a sandbox; any that ignore a hang-up \
+         are still running",
+        hidden.join(", ")
+    );
+    (!hidden.is_empty()).then(|| warning.into())
 }
 
 /// The terminals' panes, and the first process of each that is alive. Signals can end a terminal

@@ -60,7 +60,7 @@ fn root_a_server_that_dies_with_its_namespace_is_announced() {
         command.args(["--pid", "--fork", "--mount-proc", "sh", "-c", &script]);
         s.spawn(&mut command).reply()
     };
-    for call in ["new", "mux new-session s"] {
+    for call in ["run t 'echo hello' --create", "mux new-session s"] {
         let reply = confined(call);
         assert!(reply.mentions("no terminal survives"), "{reply}");
     }
@@ -71,4 +71,6 @@ fn root_a_server_that_dies_with_its_namespace_is_announced() {
             .expect("created")
             .mentions("sandbox")
     );
+    let killed = confined("kill outside").expect("killed");
+    assert!(killed.mentions("cannot be seen from here"), "{killed}");
 }

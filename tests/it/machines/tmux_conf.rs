@@ -4,20 +4,34 @@ use crate::support::{Sandbox, until};
 
 #[test]
 fn hooks_borders_and_scrollbars_change_no_terminal() {
-    let s = Sandbox::new();
-    s.write(
-        "home/.tmux.conf",
-        "set -g pane-border-status top\nset -gq pane-scrollbars on\n\
-         set-hook -g after-new-window 'rename-window x'\n\
-         set-hook -g after-new-session split-window\n\
-         set-hook -g window-linked 'split-window -d'\n",
-    );
-    for name in ["a", "b"] {
-        s.pm(&["run", name, "stty size", "--create"])
-            .done(0, "50 220");
+    for (socket, more) in [
+        ("pairmux", "set-hook -g window-linked 'split-window -d'"),
+        ("default", ""),
+    ] {
+        let mut s = Sandbox::new();
+        s.set("PAIRMUX_SOCKET", socket);
+        let settings = "set -g pane-border-status top\nset -gq pane-scrollbars on\n\
+                        set-hook -g after-new-window 'rename-window x'\n\
+                        set-hook -g after-new-session 'split-window; rename-window x'";
+        s.write("home/.tmux.conf", format!("{settings}\n{more}\n"));
+        for name in ["a", "b"] {
+            s.pm(&["run", name, "stty size", "--create"])
+                .done(0, "50 220");
+        }
+        s.pm(&["kill", "--all"]).expect("killed");
+        assert_eq!(s.tmux(&["-L", socket, "list-panes", "-a"]), "");
     }
-    s.pm(&["kill", "--all"]).expect("killed");
-    assert_eq!(s.tmux(&["list-panes", "-a"]), "");
+}
+
+#[test]
+fn a_pane_that_has_the_filter_on_its_path_can_start_another_server() {
+    let s = Sandbox::new();
+    let call = "pairmux --socket other run t 'echo hello' --create >part; mv part reply; sleep 600";
+    s.pm(&["mux", "new-session", "s", "--cmd", call])
+        .expect("created");
+    until("the reply", || s.cwd.join("reply").exists());
+    let reply = std::fs::read_to_string(s.cwd.join("reply")).unwrap();
+    assert!(reply.starts_with("done"), "{reply}");
 }
 
 /// A plug-in that binds a key, and does all that tmux-continuum does, partly in the background.
