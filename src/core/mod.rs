@@ -31,7 +31,7 @@ pub mod topology;
 mod turn;
 
 pub use adopt::adopt;
-pub use attention::Attention;
+pub use attention::{Attention, Finished};
 pub use caller::Caller;
 pub use choose::{Confirm, select_option};
 pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready};

@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::defaults::Defaults;
 use super::git::GitTimeout;
+use super::launch::configured_command;
 use super::record::Stage;
 use super::repo::WORKTREES;
 use super::store::{Task, TaskStore};
-use crate::core::Context;
+use crate::core::topology::branch_at;
+use crate::core::{Attention, Context};
 use crate::model::Result;
 use crate::status::Prompt;
 use crate::task::TaskStatus;
@@ -24,12 +27,32 @@ pub struct Card {
     /// The `token` of its terminal.
     pub token: Option<String>,
     pub is_starting: bool,
+    pub port: Option<u16>,
     pub status: TaskStatus,
     pub exit_code: Option<i32>,
     pub ahead: Option<u64>,
+    pub behind: Option<u64>,
     pub dirty: Option<bool>,
+    pub conflicts: Vec<String>,
+    pub last_line: String,
+    pub attention: Attention,
     /// The question that its agent is waiting on.
     pub question: Option<Prompt>,
+}
+
+/// What the tasks of a repository get by default.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Project {
+    /// The main checkout, and the one that new tasks start from, with its branch.
+    pub root: PathBuf,
+    pub here: PathBuf,
+    pub branch: Option<String>,
+    pub defaults: Defaults,
+    pub is_trusted: bool,
+    /// Why `.pairmux.toml` cannot be read.
+    pub fault: Option<String>,
+    /// The agent's command if neither the caller nor the repository names one.
+    pub fallback_command: Option<String>,
 }
 
 /// The main checkout, if `dir` is where a task's worktree would be.
@@ -48,6 +71,21 @@ impl Board {
         &self.0.repo.root
     }
 
+    /// Like [`Board::cards`], this reads only files.
+    pub fn project(&self) -> Project {
+        let (repo, read) = (&self.0.repo, self.0.defaults());
+        let defaults = read.clone().unwrap_or_default();
+        Project {
+            root: repo.root.clone(),
+            here: repo.here.clone(),
+            branch: branch_at(&repo.here),
+            is_trusted: self.0.is_trusted(&defaults),
+            defaults,
+            fault: read.err().map(|error| error.message),
+            fallback_command: configured_command().ok(),
+        }
+    }
+
     /// The live tasks, from their records alone.
     pub fn cards(&self) -> Vec<Card> {
         self.0.all().0.iter().map(Task::card).collect()
@@ -60,7 +98,11 @@ impl Board {
             status: view.status,
             exit_code: view.exit_code,
             ahead: view.ahead,
+            behind: view.behind,
             dirty: view.dirty,
+            conflicts: view.conflicts.unwrap_or_default(),
+            last_line: view.last_line,
+            attention: view.attention,
             question: view.prompt.filter(|_| view.is_working),
             ..card.clone()
         })
@@ -76,6 +118,7 @@ impl Task<'_> {
             base: record.base.clone(),
             prompt: record.prompt.clone(),
             token: record.terminal.as_ref().and_then(|at| at.token.clone()),
+            port: record.port,
             is_starting: record.stage < Stage::Started,
             ..Card::default()
         }

@@ -15,7 +15,7 @@ use crate::model::{Hint, Result, sha256_hex};
 const DIFF: &str = "diff-tree -r --find-renames --ignore-submodules=none";
 
 /// One changed file. A binary one has no counts.
-#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub added: Option<u64>,

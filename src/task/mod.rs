@@ -47,7 +47,7 @@ mod undo;
 mod view;
 mod worktree;
 
-pub use board::{Board, Card, checkout_of};
+pub use board::{Board, Card, Project, checkout_of};
 pub use complete::TaskComplete;
 pub use defaults::{DEFAULTS_FILE, Defaults};
 pub use diff::{Diff, FileChange};

@@ -13,9 +13,9 @@ use super::failure::{TaskFailure, TaskResult};
 use super::record::ProcessSession;
 use super::store::Task;
 use crate::core::{Output, never};
-use crate::model::{Error, ErrorKind, Hint, Size, Span};
+use crate::model::{Error, ErrorKind, Hint, Result, Size, Span};
 use crate::sys::{self, Lock, private_file};
-use crate::text::{Excerpt, Limits, Renderer};
+use crate::text::{Excerpt, Limits, Renderer, Sink};
 
 /// Longer than most test suites take, but a hung one does not block its base for ever.
 pub const DEFAULT_TIMEOUT: Span = Span::seconds(1800);
@@ -26,6 +26,23 @@ impl Task<'_> {
     /// The file with both streams of the last script in this role.
     pub fn script_log(&self, role: &str) -> PathBuf {
         self.dir.join(format!("{role}.log"))
+    }
+
+    /// Passes all that its last test printed to `sink`.
+    pub fn read_test_output<S: Sink>(&self, sink: S) -> Result<S> {
+        let mut file = File::open(self.script_log("test")).map_err(|_| {
+            let message = format!("no test has been run for {}", self.record.branch);
+            let test = self.hint("complete").example("--test COMMAND");
+            Error::new(ErrorKind::NoTerminal, message).with_hint(test)
+        })?;
+        let (mut renderer, mut buffer) = (Renderer::new(Size::default(), sink), [0; 16 << 10]);
+        while let count @ 1.. = file
+            .read(&mut buffer)
+            .context("cannot read the test's output")?
+        {
+            renderer.feed(&buffer[..count]);
+        }
+        Ok(renderer.finish())
     }
 
     /// The variables that tell a script or an agent which task it is in.

@@ -27,7 +27,11 @@ pub enum UiCommand {
     SplitBelow,
     Rename,
     Kill,
+    Sync,
     Merge,
+    Squash,
+    KeepBranch,
+    TestOutput,
     Abort,
     Prune,
     Palette,
@@ -43,7 +47,7 @@ pub enum UiCommand {
 pub type CommandRow = (UiCommand, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
-pub const GROUPS: [(&str, &[CommandRow]); 4] = {
+pub const GROUPS: [(&str, &[CommandRow]); 5] = {
     use UiCommand::*;
     [
         ("Step in", &[
@@ -59,22 +63,28 @@ pub const GROUPS: [(&str, &[CommandRow]); 4] = {
         ("Look", &[
             (History, "h", "history", "Scroll and search its history"),
             (Journal, "L", "journal", "Read its journal, as plain text"),
-            (Diff, "d", "diff", "View the task's diff"),
             (Copy, "y", "copy", "Copy its screen"),
             (Filter, "/", "filter", "Filter the tree"),
             (Zoom, "z", "zoom", "Zoom the preview, or stop"),
         ]),
+        ("Tasks", &[
+            (NewTask, "T", "task", "New task in a worktree"),
+            (Diff, "d", "review", "Review its diff; ] [ change file"),
+            (Sync, "u", "sync", "Sync: merge its base into it"),
+            (Merge, "M", "merge", "Merge it into its base"),
+            (Squash, "S", "squash", "Squash it into one commit there"),
+            (KeepBranch, "K", "keep", "Keep its branch, without a merge"),
+            (TestOutput, "o", "output", "Read its last test's output"),
+            (Abort, "X", "abort", "Abort it, saving its work"),
+        ]),
         ("Change", &[
             (NewTerminal, "n", "new", "New terminal or agent"),
-            (NewTask, "T", "task", "New task in a worktree"),
             (NewWindow, "w", "window", "New window in its session"),
             (NewSession, "N", "session", "New session in your tmux"),
             (SplitRight, "|", "split", "Split it to the right"),
             (SplitBelow, "-", "split", "Split it below"),
             (Rename, "r", "rename", "Rename the window or session"),
             (Kill, "x", "kill", "Kill it"),
-            (Merge, "M", "merge", "Complete the task: merge it"),
-            (Abort, "X", "abort", "Abort the task, saving its work"),
             (Prune, "P", "prune", "Prune ended terminals"),
         ]),
         ("Dashboard", &[
@@ -127,16 +137,22 @@ impl UiCommand {
         entry.map_or(("", ""), |entry| (entry.1, entry.2))
     }
 
+    /// Whether it acts on the selected row, which the user has then looked at.
+    pub fn needs_row(self) -> bool {
+        use UiCommand::*;
+        let is_global = GROUPS[4].1.iter().any(|entry| entry.0 == self);
+        !is_global
+            && !matches!(
+                self,
+                NextAlert | Filter | Zoom | NewTerminal | NewTask | NewSession | Prune
+            )
+    }
+
     /// Why the command does not apply to the selected row, or `None` if it does.
     pub fn why_unavailable(self, selected: Option<&Item>) -> Option<&'static str> {
         use UiCommand::*;
         let Some(item) = selected else {
-            let needs_no_row = matches!(
-                self,
-                NextAlert | Filter | Zoom | NewTerminal | NewTask | NewSession | Prune
-            );
-            let is_global = GROUPS[3].1.iter().any(|entry| entry.0 == self);
-            return (!needs_no_row && !is_global).then_some("nothing is selected");
+            return self.needs_row().then_some("nothing is selected");
         };
         let (has_pane, is_task) = (item.pane.is_some(), item.task.is_some());
         Some(match self {
@@ -149,7 +165,9 @@ impl UiCommand {
             Send | Type | Secret | Interrupt if !item.takes_input() => "select one live pane",
             Note if item.terminal.is_none() => "only a terminal takes notes",
             Journal if item.terminal.is_none() && !is_task => "only a terminal has a journal",
-            Diff | Merge | Abort if !is_task => "select a task",
+            Diff | Sync | Merge | Squash | KeepBranch | TestOutput | Abort if !is_task => {
+                "select a task"
+            }
             NewWindow if item.generation.is_none() => "select a row of a tmux session",
             Rename if item.kind == ItemKind::Pane => "select its window",
             Rename if !matches!(item.kind, ItemKind::Session | ItemKind::Window) => {

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::core::Context;
 use crate::core::topology::WindowNode;
+use crate::core::{Attention, Context};
 use crate::model::PaneId;
 use crate::status::Prompt;
 use crate::task::Card;
@@ -31,6 +31,9 @@ pub enum ItemState {
     Running,
     /// An agent in the middle of a turn.
     Working,
+    /// An agent whose turn has ended, and which nobody has looked at since.
+    Finished,
+    TurnFailed,
     Asking,
 }
 
@@ -47,6 +50,7 @@ pub struct Item {
     /// The row needs a human. Not set on its parents, nor on a second row for the same pane.
     pub is_alert: bool,
     pub question: Option<Prompt>,
+    pub attention: Attention,
     pub command: String,
     pub agent: Option<String>,
     pub directory: String,
@@ -83,6 +87,7 @@ impl Item {
             state: ItemState::Ended,
             is_alert: false,
             question: None,
+            attention: Attention::default(),
             command: String::new(),
             agent: None,
             directory: String::new(),
@@ -121,6 +126,7 @@ impl Item {
             self.branch.as_ref(),
             self.agent.as_ref(),
             self.question.as_ref().map(|question| &question.text),
+            self.attention.dialog.as_ref().map(|dialog| &dialog.gist),
             self.task.as_ref().map(|task| &task.prompt),
         ];
         let mut texts = vec![self.title.as_str(), &self.command, self.state.word()];
@@ -131,8 +137,10 @@ impl Item {
 }
 
 impl ItemState {
-    pub const LEGEND: [(Self, &str); 8] = [
+    pub const LEGEND: [(Self, &str); 10] = [
         (Self::Asking, "It asks, and needs you"),
+        (Self::Finished, "Finished, and not yet looked at"),
+        (Self::TurnFailed, "Its last turn failed"),
         (Self::Working, "An agent at work"),
         (Self::Running, "A command that is running"),
         (Self::Ready, "An agent or an editor at rest"),
@@ -152,6 +160,8 @@ impl ItemState {
             Self::Ready => ("ready", Role::Agent, "◇"),
             Self::Running => ("running", Role::Good, "●"),
             Self::Working => ("working", Role::Agent, "◐"),
+            Self::Finished => ("finished", Role::Good, "★"),
+            Self::TurnFailed => ("turn failed", Role::Bad, "▲"),
             Self::Asking => ("needs you", Role::Alert, "◆"),
         }
     }

@@ -13,6 +13,8 @@ pub struct Job {
     pub label: String,
     /// The job changes something, so the dashboard asks before quitting in the middle of it.
     pub is_change: bool,
+    /// The key of the row that it is for.
+    pub row: Option<String>,
     /// Called with the context of the layer that the dashboard was started for.
     pub work: Work,
 }
@@ -37,6 +39,7 @@ impl Job {
         Self {
             label: label.into(),
             is_change: true,
+            row: None,
             work: Box::new(work),
         }
     }
@@ -49,7 +52,10 @@ impl Job {
     ) -> Self {
         let item = item.clone();
         let label = format!("{doing} {}", item.title);
-        Self::new(label, move |root| work(JobTarget::at(root, &item)?))
+        Self {
+            row: Some(item.key.clone()),
+            ..Self::new(label, move |root| work(JobTarget::at(root, &item)?))
+        }
     }
 
     pub fn read_only(mut self) -> Self {
@@ -132,9 +138,8 @@ impl<'a> JobTarget<'a> {
         if self.item.terminal.is_none() {
             let log = TaskLog {
                 branch: self.branch(),
-                all: false,
-                repo: None,
                 max_bytes: Some(bytes),
+                ..TaskLog::default()
             };
             return Ok(self.execute(log)?.text);
         }

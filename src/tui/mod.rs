@@ -16,6 +16,7 @@ mod job;
 mod modal;
 mod outline;
 mod pager;
+mod review;
 mod session;
 mod sources;
 #[cfg(test)]

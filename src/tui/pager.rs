@@ -6,6 +6,7 @@ use regex::{Regex, RegexBuilder};
 use unicode_width::UnicodeWidthChar;
 
 use crate::text::{Style, read_styled, wrap};
+use crate::tui::review::Review;
 use crate::tui::{Field, InputEvent};
 
 const TAB_STOP: usize = 8;
@@ -73,6 +74,9 @@ pub struct Pager {
     pub matches: Vec<(usize, usize)>,
     pub current: usize,
     starts_at_end: bool,
+    /// The line at which each section begins: in a review, each file.
+    pub sections: Vec<usize>,
+    pub review: Option<Review>,
 }
 
 impl Pager {
@@ -91,7 +95,11 @@ impl Pager {
         self
     }
 
+    /// What is copied.
     pub fn text(&self) -> String {
+        if let Some(review) = &self.review {
+            return review.patch.clone();
+        }
         Vec::from_iter(self.lines.iter().map(|line| line.text.as_str())).join("\n")
     }
 
@@ -117,8 +125,31 @@ impl Pager {
     }
 
     pub fn scroll_by(&mut self, rows: isize) {
-        let last = self.rows.len().saturating_sub(self.height);
+        // Even a short last section can be brought to the top.
+        let last_section = self
+            .sections
+            .last()
+            .map_or(0, |line| self.row_of((*line, 0)));
+        let last = self
+            .rows
+            .len()
+            .saturating_sub(self.height)
+            .max(last_section);
         self.top = self.top.min(last).saturating_add_signed(rows).min(last);
+    }
+
+    /// The section at the top of the screen.
+    pub fn section(&self) -> usize {
+        let top = self.rows.get(self.top).map_or(0, |(line, _)| *line);
+        self.sections
+            .partition_point(|start| *start <= top)
+            .saturating_sub(1)
+    }
+
+    pub fn go_to_section(&mut self, index: usize) {
+        if let Some(line) = self.sections.get(index) {
+            self.top = self.row_of((*line, 0));
+        }
     }
 
     pub fn matches_in(&self, line: usize) -> Vec<Range<usize>> {
@@ -177,8 +208,10 @@ impl Pager {
                 self.search();
             }
             "/" => (self.query, self.is_typing) = (Field::default(), true),
-            "n" => self.step_match(1),
-            "N" => self.step_match(-1),
+            "n" if self.pattern.is_some() => self.step_match(1),
+            "N" if self.pattern.is_some() => self.step_match(-1),
+            "]" | "n" | "Tab" | "Right" => self.go_to_section(self.section() + 1),
+            "[" | "N" | "BTab" | "Left" => self.go_to_section(self.section().saturating_sub(1)),
             "Down" | "j" | "Enter" => self.scroll_by(1),
             "Up" | "k" => self.scroll_by(-1),
             "NPage" | " " | "C-f" => self.scroll_by(page),

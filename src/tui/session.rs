@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
-use super::actions::view;
+use super::actions::{send, view};
 use super::console::Console;
 use super::draw::{self, Clock};
 use super::input::Decoder;
@@ -33,6 +33,9 @@ const ESCAPE_TIMEOUT: Duration = Duration::from_millis(30);
 const SPINNER_STEP: Duration = Duration::from_millis(250);
 /// The time between frames when only the ages on screen change.
 const IDLE_REDRAW: Duration = Duration::from_secs(15);
+
+/// The id of a job whose progress and result are not shown. Those of the others start at 1.
+const UNLISTED_JOB: u64 = 0;
 
 pub struct Session {
     root: Context,
@@ -126,6 +129,7 @@ impl Session {
             if has_changed {
                 self.app.rebuild(&self.root);
             }
+            self.app.end_look();
             while !self.app.effects.is_empty() {
                 for effect in std::mem::take(&mut self.app.effects) {
                     self.apply_effect(effect)?;
@@ -185,7 +189,7 @@ impl Session {
         let frame = draw::frame(&mut self.app, console.area(), clock);
         console.show(frame.buffer, frame.cursor)?;
         let toast = self.app.toast.as_ref().map(|(_, until)| *until - now);
-        let is_animated = frame.has_spinner || self.unlisted.is_some();
+        let is_animated = frame.is_changing || self.unlisted.is_some() || self.app.look.is_some();
         let tick = match is_animated {
             true => SPINNER_STEP,
             false => IDLE_REDRAW,
@@ -229,7 +233,10 @@ impl Session {
             Update::Servers(servers, fault) => {
                 (app.listings.servers, app.servers_error, listing) = (servers, fault, Some(1))
             }
-            Update::Tasks(tasks) => (app.listings.tasks, listing) = (tasks, Some(2)),
+            Update::Tasks(tasks, projects) => {
+                app.listings.set_tasks(tasks);
+                (app.listings.projects, listing) = (projects, Some(2));
+            }
             Update::Preview(preview) => {
                 if app.preview.take().is_some_and(|old| old.key != preview.key) {
                     app.pan = 0;
@@ -271,6 +278,10 @@ impl Session {
         match effect {
             Effect::Run(id, job) => drop(self.spawn(id, job)?),
             Effect::Visit(id, item) => self.visit(id, &item)?,
+            Effect::MarkSeen(item) => {
+                self.spawn(UNLISTED_JOB, send::mark_seen(&item))?;
+                self.app.rebuild(&self.root);
+            }
             Effect::Cancel => self.cancels.clear(),
             Effect::Copy(text) => {
                 let inside = crate::tmux::callers_pane().map(|(tmux, ..)| tmux);

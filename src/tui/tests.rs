@@ -8,17 +8,17 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::actions::{send, view};
-use super::app::App;
+use super::app::{App, Effect};
 use super::draw::{self, Clock};
 use super::input::{Decoder, InputEvent};
-use super::pager::Pager;
+use super::review::{Review, Reviewed};
 use super::sources::{ListedServer, ListedTerminal, Preview, PreviewContent};
 use super::theme::ColourScheme;
-use crate::core::{Context, Endpoint, Row};
+use crate::core::{Context, Endpoint, Finished, Row};
 use crate::model::Hints;
 use crate::status::agent::Screen;
 use crate::status::{PaneStatus, Prompt, PromptKind};
-use crate::task::Card;
+use crate::task::{Card, Defaults, FileChange, Project};
 use crate::text::picture::Picture;
 use crate::tmux::Tmux;
 
@@ -58,6 +58,7 @@ fn listed(path: &str, status: PaneStatus, command: &str) -> ListedTerminal {
         directory: "/home/me/shop".into(),
         branch: Some("main".into()),
         notes: Vec::from_iter((path == "t2").then(|| "look at this".into())),
+        has_task_ended: false,
         is_own: false,
     }
 }
@@ -114,6 +115,31 @@ fn preview(app: &mut App, screen: &str, (width, height): (usize, usize)) {
         key: item.key.clone(),
         shown: PreviewContent::Screen(picture),
     });
+}
+
+fn review(app: &mut App, patch: &str, paths: &[&str]) {
+    let file = |path: &&str| FileChange {
+        path: (*path).into(),
+        added: Some(1),
+        removed: Some(1),
+        renamed_from: None,
+    };
+    let review = Review {
+        item: app
+            .outline
+            .items
+            .iter()
+            .find(|item| item.task.is_some())
+            .unwrap()
+            .clone(),
+        shown: Reviewed {
+            diff_hash: "f00d".into(),
+            is_cut: false,
+        },
+        files: paths.iter().map(file).collect(),
+        patch: patch.into(),
+    };
+    app.pager = Some(review.into_pager(&[]));
 }
 
 fn frame(app: &mut App, width: u16, height: u16) -> String {
@@ -175,10 +201,112 @@ fn help_and_a_search_in_a_diff() {
     app.pager = Some(view::help(124));
     let help = frame(&mut app, 124, 28);
     let patch = "diff --git a/x b/x\n@@ -1 +1 @@\n-old\tone\n+new one, which is too long for a single row\n";
-    app.pager = Some(Pager::new("Diff", &view::coloured(patch)));
+    review(&mut app, patch, &["x"]);
     frame(&mut app, 40, 10);
     press(&mut app, "/one\rn");
     insta::assert_snapshot!([help, frame(&mut app, 40, 10)].join("\n\n"));
+}
+
+#[test]
+fn a_review_goes_from_file_to_file_and_comments_on_the_current_one() {
+    let mut app = sample_app();
+    app.listings.tasks[0].conflicts = vec!["src/b".into()];
+    app.rebuild(&layer("pairmux"));
+    let patch = |path| format!("diff --git a/{path} b/{path}\n@@ -1 +1 @@\n-old\n+new\n");
+    review(
+        &mut app,
+        &["a", "src/b", "c"].map(patch).concat(),
+        &["a", "src/b", "c"],
+    );
+    frame(&mut app, 80, 24);
+    press(&mut app, "]]][");
+    insta::assert_snapshot!([frame(&mut app, 80, 24), frame(&mut app, 120, 10)].join("\n\n"));
+    press(&mut app, "s");
+    assert!(frame(&mut app, 80, 24).contains("In src/b:"));
+}
+
+#[test]
+fn what_is_being_approved_is_shown_whole_or_said_to_be_cut() {
+    let mut app = sample_app();
+    let mut ask = |subject: String| {
+        let dialog = app.listings.terminals[0]
+            .row
+            .attention
+            .dialog
+            .insert(Default::default());
+        (dialog.gist, dialog.subject) = (subject.clone(), subject);
+        app.rebuild(&layer("pairmux"));
+        press(&mut app, "g\t");
+        preview(&mut app, "Do you want to proceed?\n1. Yes", (220, 50));
+        frame(&mut app, 80, 24)
+    };
+    let shown = ask(format!("git clean {}the-end", "some/path ".repeat(100)));
+    assert!(
+        shown.contains("fix-login  git clean") && shown.contains("the-end"),
+        "{shown}"
+    );
+    assert!(!shown.contains("Fix the login"), "{shown}");
+    assert!(ask("echo\n".repeat(40)).contains("25 more lines"));
+}
+
+#[test]
+fn a_finished_agent_is_marked_until_the_user_goes_to_it() {
+    let mut app = sample_app();
+    let row = &mut app.listings.terminals[0].row;
+    row.agent.state = Some(crate::journal::Activity::Idle);
+    row.attention.unseen = true;
+    row.attention.finished = Some(Finished {
+        last_line: Some("All done.".into()),
+        ..Finished::default()
+    });
+    let mut after = |keys| {
+        press(&mut app, keys);
+        app.rebuild(&layer("pairmux"));
+        frame(&mut app, 80, 24)
+    };
+    after("");
+    let passed_over = after("Gg");
+    assert!(
+        passed_over.contains("★ fix-login  All done.") && passed_over.contains("3m ago"),
+        "{passed_over}"
+    );
+    assert!(after("\t").contains("◇ fix-login"));
+    assert!(matches!(app.effects[..], [Effect::MarkSeen(_)]));
+
+    let attention = &mut app.listings.terminals[0].row.attention;
+    attention.finished = Some(Finished {
+        error: Some("rate_limit".into()),
+        ..Finished::default()
+    });
+    app.rebuild(&layer("pairmux"));
+    assert!(frame(&mut app, 80, 24).contains("▲ fix-login  Failed: rate_limit"));
+}
+
+#[test]
+fn the_form_for_a_task_shows_the_defaults_once_they_are_trusted() {
+    let mut app = sample_app();
+    app.listings.projects = vec![Project {
+        root: "/home/me/shop".into(),
+        branch: Some("develop".into()),
+        defaults: Defaults {
+            setup: Some("npm ci".into()),
+            ..Defaults::default()
+        },
+        fallback_command: Some("claude -p".into()),
+        ..Project::default()
+    }];
+    press(&mut app, "T");
+    assert!(frame(&mut app, 80, 24).contains(r#"setup = "npm ci""#));
+    app.listings.projects[0].is_trusted = true;
+    press(&mut app, "nT");
+    let form = frame(&mut app, 80, 24);
+    for text in [
+        "develop",
+        "npm ci  (.pairmux.toml)",
+        "claude -p, which gets the prompt",
+    ] {
+        assert!(form.contains(text), "{form}");
+    }
 }
 
 #[test]

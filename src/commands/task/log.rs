@@ -23,6 +23,10 @@ pub struct TaskLog {
     #[arg(long)]
     #[serde(default)]
     pub all: bool,
+    /// Read the output of its last test instead
+    #[arg(long)]
+    #[serde(default)]
+    pub test: bool,
     /// Bytes of output to keep; 0 for all [default: 65536]
     #[arg(long, value_name = "BYTES")]
     pub max_bytes: Option<usize>,
@@ -49,6 +53,9 @@ impl Request for TaskLog {
     type Body = TaskLogReply;
 
     fn execute(self, context: &Context) -> Result<Reply<TaskLogReply>> {
+        if self.all && self.test {
+            return Err(Error::usage("--all and --test exclude each other"));
+        }
         let store = TaskStore::open_in(context, self.repo, GitTimeout::DEFAULT)?;
         let mut task = store.latest(&self.branch)?;
         let mut earlier = store.ended(&self.branch)?;
@@ -61,8 +68,11 @@ impl Request for TaskLog {
                 text.text(&format!("=== {} started {started:.0}", self.branch));
                 text.end_line();
             }
-            found |= each.log_path()?.is_some();
-            text = each.read_log(text)?;
+            found |= self.test || each.log_path()?.is_some();
+            text = match self.test {
+                true => each.read_test_output(text)?,
+                false => each.read_log(text)?,
+            };
         }
         if !found {
             let branch = self.branch;
@@ -72,12 +82,14 @@ impl Request for TaskLog {
             return Err(Error::new(ErrorKind::NoTerminal, message).with_hint(task.hint("report")));
         }
         let whole = task.hint("log").args(["--max-bytes", "0"]);
-        let whole = whole.args(self.all.then_some("--all"));
+        let whole = whole
+            .args(self.all.then_some("--all"))
+            .args(self.test.then_some("--test"));
         let text = Output::of_cut(text.finish(), whole).into();
         let reply = reply_about(&mut task, Status::Ok, self.max_bytes)?
             .map(|about| TaskLogReply { text, about });
         let more = format!("with {} earlier task(s) of this name", earlier.len());
         let all = task.hint("log").args(["--all"]).because(&more);
-        Ok(reply.with_next((!self.all && !earlier.is_empty()).then_some(all)))
+        Ok(reply.with_next((!self.all && !self.test && !earlier.is_empty()).then_some(all)))
     }
 }

@@ -56,6 +56,9 @@ pub struct TaskReply {
     omitted: BTreeMap<&'static str, usize>,
     #[serde(skip)]
     summary: String,
+    /// The entries of `next` that are warnings.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 impl Body for TaskReply {
@@ -81,6 +84,7 @@ fn reply_about(
     }
     body.task = Some(view);
     let mut warnings = body.bounded("next", std::mem::take(&mut task.warnings), max_bytes);
+    body.warnings = warnings.iter().map(Hint::to_string).collect();
     if !body.omitted.is_empty() {
         warnings.push(whole_lists_hint(task));
     }

@@ -20,7 +20,7 @@ pub struct StartReply {
     pub script: ScriptReply,
     /// The ignored files of your checkout that the worktree lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    not_copied: Vec<String>,
+    pub not_copied: Vec<String>,
 }
 
 impl Body for StartReply {

@@ -22,6 +22,10 @@ pub struct TaskTrust {
     /// The repository [default: the current one]
     #[arg(long, value_name = "DIR")]
     pub repo: Option<PathBuf>,
+    /// What the caller has shown the user, which is trusted in place of what the file says by now.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub shown: Option<Defaults>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -48,7 +52,7 @@ impl Request for TaskTrust {
 
     fn execute(self, context: &Context) -> Result<Reply<TrustReply>> {
         let store = TaskStore::open_in(context, self.repo, GitTimeout::DEFAULT)?;
-        let defaults = store.defaults()?;
+        let defaults = self.shown.map_or_else(|| store.defaults(), Ok)?;
         let status = match self.dry_run {
             true => Status::DryRun,
             false => store.trust(&defaults).map(|()| Status::Trusted)?,

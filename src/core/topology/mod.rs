@@ -70,6 +70,8 @@ pub struct PaneNode {
     /// That agent waits for a message, and not for an answer.
     #[serde(skip)]
     pub is_between_turns: bool,
+    #[serde(skip)]
+    pub attention: crate::core::Attention,
     /// The git branch of its directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,

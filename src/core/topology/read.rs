@@ -24,13 +24,16 @@ impl Topology {
                 None => Ok(Pane::foreign(context, snapshot, info)),
             }
         };
-        let observations = observe_all(&mut infos.iter().map(open).collect::<Result<Vec<_>>>()?)?;
+        let mut panes = infos.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let observations = observe_all(&mut panes)?.into_iter().zip(&panes);
+        let observations =
+            observations.map(|(observed, pane)| (pane.attention(&observed), observed));
         let observations =
             BTreeMap::from_iter(infos.iter().map(|info| &info.pane).zip(observations));
         let is_own = Caller::from_environment().is_in(snapshot);
         let mut branches = BTreeMap::new();
         let mut pane = |info: &PaneInfo| {
-            let observed = observations.get(&info.pane).cloned().unwrap_or_default();
+            let (attention, observed) = observations.get(&info.pane).cloned().unwrap_or_default();
             let branch = branches
                 .entry(info.cwd.clone())
                 .or_insert_with(|| branch_at(Path::new(&info.cwd)));
@@ -47,6 +50,7 @@ impl Topology {
                 status: observed.status,
                 activity: info.activity,
                 is_between_turns: observed.agent_is(Activity::Idle),
+                attention,
                 agent: observed.agent.and_then(|agent| agent.name),
                 prompt: observed.prompt,
                 terminal: info.terminal.as_ref().map(ToString::to_string),

@@ -1,32 +1,31 @@
-//! Creating, renaming and ending terminals, tasks, sessions, windows and panes.
+//! Creating, renaming and ending terminals, sessions, windows and panes.
 
 use std::path::{Path, PathBuf};
 
 use super::{confirm, given};
-use crate::commands::task::{TaskAbort, TaskComplete, TaskStart};
 use crate::commands::{Request, kill::Kill, mux, new::New, prune::Prune};
 use crate::core::Context;
-use crate::model::{Error, Result, Text};
-use crate::reply::{Body, OutputText, Reply};
+use crate::model::{Result, Text};
 use crate::status::agent::Agent;
 use crate::tui::{Field, Form, Item, ItemKind, Job, JobResult, Modal, Role};
 
-/// Enough of a failed test's output to see why it failed.
-const FAILURE_LINES: usize = 8;
-
 /// The fields of a form that creates something, given the placeholders of the first two.
 fn fields(name: &str, command: &str, selected: Option<&Item>) -> [Field; 3] {
-    let near = selected.map(|item| item.directory.as_str());
-    let near = near.filter(|directory| Path::new(directory).is_dir());
     [
         Field::new("Name", name),
         Field::new("Command", command),
-        Field::new("Directory", "the dashboard's").with_text(near.unwrap_or_default()),
+        directory_field(selected),
     ]
 }
 
+pub(super) fn directory_field(selected: Option<&Item>) -> Field {
+    let near = selected.map(|item| item.directory.as_str());
+    let near = near.filter(|directory| Path::new(directory).is_dir());
+    Field::new("Directory", "the dashboard's").with_text(near.unwrap_or_default())
+}
+
 /// Expands a leading `~`, since no shell has seen the text.
-fn directory(text: &str) -> Option<PathBuf> {
+pub(super) fn directory(text: &str) -> Option<PathBuf> {
     let path = PathBuf::from(given(text)?);
     Some(match (path.strip_prefix("~"), std::env::var_os("HOME")) {
         (Ok(rest), Some(home)) => Path::new(&home).join(rest),
@@ -39,7 +38,7 @@ fn program(text: &str) -> Option<Text> {
 }
 
 /// An agent's bare name starts that agent with hooks; anything else is a command.
-fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
+pub(super) fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
     match text.trim().parse::<Agent>() {
         Ok(_) => (given(text), None),
         Err(_) => (None, given(text)),
@@ -47,7 +46,7 @@ fn agent_or_command(text: &str) -> (Option<String>, Option<String>) {
 }
 
 /// The result of a job that has opened the terminal at `path`.
-fn created(toast: String, path: &str, root: &Context) -> JobResult {
+pub(super) fn created(toast: String, path: &str, root: &Context) -> JobResult {
     JobResult::Created(toast, Item::terminal_key(path), root.clone())
 }
 
@@ -63,17 +62,6 @@ where
         key,
         layer.clone(),
     ))
-}
-
-/// The body of a reply. If it failed, the error also has the end of what its script printed.
-fn with_output<B>(reply: Reply<B>, text: fn(&B) -> &OutputText) -> Result<B> {
-    let lines = Vec::from_iter(text(&reply.body).output.lines());
-    let last = &lines[lines.len().saturating_sub(FAILURE_LINES)..];
-    let last = String::from_iter(last.iter().map(|line| format!("\n{line}")));
-    reply.into_body().map_err(|error| Error {
-        message: error.message + &last,
-        ..error
-    })
 }
 
 pub fn new_terminal(selected: Option<&Item>) -> Modal {
@@ -97,34 +85,6 @@ pub fn new_terminal(selected: Option<&Item>) -> Modal {
             .terminal
             .unwrap_or_default();
         Ok(created(format!("opened {path}"), &path, root))
-    })
-}
-
-pub fn new_task(selected: Option<&Item>) -> Modal {
-    let [_, _, repository] = fields("", "", selected.filter(|item| item.task.is_none()));
-    let fields = [
-        Field::new("Prompt", "what the agent is to do"),
-        Field::new("Branch", "made from the prompt"),
-        Field::new("Agent", "an agent such as claude, or a command"),
-        repository,
-    ];
-    let form = Form::new("New task", "Start", fields);
-    form.runs("starting a task", |root, [prompt, branch, agent, cwd]| {
-        let (agent, command) = agent_or_command(&agent);
-        let start = TaskStart {
-            prompt,
-            branch: given(&branch),
-            agent,
-            command,
-            ..TaskStart::default()
-        };
-        let mut context = root.clone();
-        context.repository = directory(&cwd);
-        let started = with_output(start.execute(&context)?, |body| &body.script.text)?;
-        let task = started.script.about.task;
-        let (branch, terminal) = task.map(|t| (t.branch, t.terminal)).unwrap_or_default();
-        let path = terminal.unwrap_or_default();
-        Ok(created(format!("started {branch}"), &path, root))
     })
 }
 
@@ -190,11 +150,13 @@ pub fn rename(item: &Item) -> Modal {
 
 pub fn kill(item: &Item) -> Modal {
     let consequence = match item.kind {
-        ItemKind::Task => "Its agent ends. Its branch and worktree stay.",
-        ItemKind::Terminal => "Its shell and what runs in it end. Its journal stays.",
-        ItemKind::Session => "Every window of the session ends, with all that runs there.",
-        _ if item.window.is_some() => "Every pane of the window ends, with all that runs there.",
-        _ => "The pane ends, with what runs in it.",
+        ItemKind::Task => "Its agent will end. Its branch and worktree will stay.",
+        ItemKind::Terminal => "Its shell and what runs in it will end. Its journal will stay.",
+        ItemKind::Session => "Every window of the session will end, with all that runs there.",
+        _ if item.window.is_some() => {
+            "Every pane of the window will end, with all that runs there."
+        }
+        _ => "The pane will end, with what runs in it.",
     };
     confirm("Kill", item, consequence).runs_on(item, "killing", |target, []| {
         let item = target.item;
@@ -240,38 +202,4 @@ pub fn prune() -> Job {
         Ok(JobResult::Modal(form.into()))
     });
     ask.read_only()
-}
-
-pub fn merge(item: &Item) -> Modal {
-    let base = item.task.as_ref().map_or("", |task| &task.base);
-    let fields = [
-        Field::new("Test", "a command that must pass first"),
-        Field::new("Message", "for what is still uncommitted"),
-    ];
-    let text = format!("It is merged into {base}, and its branch and worktree are removed.");
-    let title = format!("Merge {}", item.title);
-    let form = Form::new(title, "Merge", fields).with_text(Role::Accent, text);
-    form.runs_on(item, "merging", |target, [test, message]| {
-        let complete = TaskComplete {
-            branch: target.branch(),
-            test: given(&test),
-            message: given(&message),
-            ..TaskComplete::default()
-        };
-        let merged = with_output(complete.execute(&target.context)?, |body| &body.script.text)?;
-        Ok(JobResult::Report(merged.plain().summary))
-    })
-}
-
-pub fn abort(item: &Item) -> Modal {
-    let consequence = "Its agent ends and its worktree is removed. Its work is saved under \
-        refs/pairmux/aborted/.";
-    confirm("Abort", item, consequence).runs_on(item, "aborting", |target, []| {
-        let branch = target.branch();
-        let aborted = target.execute(TaskAbort {
-            branch,
-            ..TaskAbort::default()
-        })?;
-        Ok(JobResult::Report(aborted.plain().summary))
-    })
 }

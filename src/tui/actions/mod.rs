@@ -2,6 +2,7 @@
 
 pub mod change;
 pub mod send;
+pub mod task;
 pub mod view;
 
 use crate::tui::{Form, Item, Role};

@@ -6,6 +6,7 @@ use crate::commands::{answer::Answer, note::Note, tell::Tell};
 use crate::core::Step;
 use crate::model::{Error, ErrorKind, Result, Text};
 use crate::status::{PaneStatus, PromptKind, agent::Agent, agent::Dialog};
+use crate::text::one_line;
 use crate::tui::{Field, Form, Item, Job, JobResult, JobTarget, MenuItem, Modal, ModalKind, Role};
 
 /// The form for sending: a message if the row is an agent, and otherwise a line.
@@ -14,7 +15,7 @@ pub fn send(item: &Item) -> Modal {
     let plain_line = Field::new("Line", "typed as it is, then Enter");
     match &item.agent {
         _ if kind == Some(PromptKind::Secret) => secret(item),
-        Some(agent) => tell(item, agent),
+        Some(_) => tell(item, "Tell", ""),
         None if kind.is_some() => line(item, "Answer", Field::new("Answer", "")),
         None => line(item, "Send to", plain_line),
     }
@@ -38,7 +39,7 @@ fn line(item: &Item, title: &str, field: Field) -> Modal {
         }
         if !is_secret && takes_single_keys(&target)? {
             let warning = "It reads single keys, and pairmux does not know its screen. Any letter may \
-                act as a command, and the Enter accepts whatever it is asking.";
+                act as a command, and the Enter will accept whatever it is asking.";
             let send = move |target: JobTarget<'_>, []: [String; 0]| send_line(&target, text);
             let ask = confirm("Send anyway to", target.item, warning);
             return Ok(JobResult::Modal(ask.runs_on(target.item, "sending to", send).into()));
@@ -79,9 +80,17 @@ fn require_question(target: &JobTarget<'_>) -> Result<()> {
     Err(Error::new(ErrorKind::Stale, message))
 }
 
-fn tell(item: &Item, agent: &str) -> Modal {
-    let field = Field::new("Message", &format!("{agent} gets it once it is free"));
-    let form = Form::new(format!("Tell {}", item.title), "Tell", [field]);
+/// A message from a review, which starts with the file that is being read.
+pub fn comment(item: &Item, file: Option<&str>) -> Modal {
+    let start = file.map(|file| format!("In {}: ", one_line(file)));
+    tell(item, "Comment on", &start.unwrap_or_default())
+}
+
+fn tell(item: &Item, title: &str, start: &str) -> Modal {
+    let agent = item.agent.as_deref().unwrap_or_default();
+    let field =
+        Field::new("Message", &format!("{agent} will get it once it is free")).with_text(start);
+    let form = Form::new(format!("{title} {}", item.title), "Tell", [field]);
     form.runs_on(item, "telling", |target, [text]| {
         target.execute(Tell {
             terminal: target.address.clone(),
@@ -156,8 +165,17 @@ pub fn options(item: &Item, dialog: Dialog) -> Modal {
     }
 }
 
+pub fn mark_seen(item: &Item) -> Job {
+    Job::on(item, "looking at", |target| {
+        let pane = target.context.target(&target.address)?.open()?;
+        let mut finished = target.item.attention.finished.iter();
+        finished.try_for_each(|finished| pane.mark_seen(finished))?;
+        Ok(JobResult::Toast(String::new()))
+    })
+}
+
 pub fn note(item: &Item) -> Modal {
-    let field = Field::new("Note", "its driver reads it in the next reply");
+    let field = Field::new("Note", "its driver will read it in the next reply");
     let form = Form::new(format!("Note on {}", item.title), "Leave", [field]);
     form.runs_on(item, "leaving a note on", |target, [text]| {
         target.execute(Note {
@@ -175,8 +193,8 @@ pub fn interrupt(item: &Item) -> Modal {
         .as_ref()
         .filter(|name| name.parse::<Agent>().is_ok())
     {
-        Some(_) => "It gets the agent's own key for that, if it is in a turn.",
-        None => "It gets Ctrl-C.",
+        Some(_) => "It will get the agent's own key for that, if it is in a turn.",
+        None => "It will get Ctrl-C.",
     };
     confirm("Interrupt", item, effect).runs_on(item, "interrupting", |target, []| {
         let mut agent = AgentPane::new(target.context.target(&target.address)?.connect()?)?;

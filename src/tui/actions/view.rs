@@ -1,14 +1,14 @@
 //! Reading text for the pager, and copying text to the clipboard.
 
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{self, Stdio};
 
-use crate::commands::{Request, mux::MuxCapture, task::TaskDiff};
+use crate::commands::{Request, mux::MuxCapture, task::TaskDiff, task::TaskLog};
 use crate::reply::OutputText;
 use crate::text::counted;
 use crate::tmux::Tmux;
 use crate::tui::command::{CLICKS, GROUPS, MOTIONS};
+use crate::tui::review::{Review, Reviewed};
 use crate::tui::{Item, ItemState, Job, JobResult, Pager, Role};
 
 /// The pager can wrap and search this much without a noticeable delay.
@@ -49,47 +49,52 @@ pub fn journal(item: &Item) -> Job {
     read.read_only()
 }
 
-pub fn diff(item: &Item) -> Job {
+pub fn review(item: &Item) -> Job {
     let read = Job::on(item, "comparing", |target| {
-        let (branch, max_bytes) = (target.branch(), Some(MAX_BYTES));
-        let mut patch = target
-            .execute(TaskDiff {
-                branch,
-                max_bytes,
-                repo: None,
-            })?
-            .patch;
-        if patch.output.is_empty() {
-            let title = &target.item.title;
-            return Ok(JobResult::Toast(format!("{title} has changed nothing")));
+        let diff = target.execute(TaskDiff {
+            branch: target.branch(),
+            max_bytes: Some(MAX_BYTES),
+            repo: None,
+        })?;
+        let mut item = target.item.clone();
+        if diff.files.is_empty() {
+            return Ok(JobResult::Toast(format!(
+                "{} has changed nothing",
+                item.title
+            )));
         }
-        patch.output = coloured(&patch.output);
-        Ok(JobResult::Pager(page("Diff", target.item, patch).into()))
+        // The row may be a minute old.
+        if let Some((card, now)) = item.task.as_mut().zip(diff.about.task) {
+            card.conflicts = now.conflicts.unwrap_or_default();
+        }
+        let review = Review {
+            item,
+            shown: Reviewed {
+                diff_hash: diff.diff_hash,
+                is_cut: diff.patch.truncated.is_some(),
+            },
+            files: diff.files,
+            patch: diff.patch.output,
+        };
+        Ok(JobResult::Pager(
+            review.into_pager(&diff.about.warnings).into(),
+        ))
     });
     read.read_only()
 }
 
-/// A patch with colours. A file's own control characters are shown, so that none can hide a change.
-pub fn coloured(patch: &str) -> String {
-    let (mut text, mut is_in_hunk) = (String::new(), false);
-    for line in patch.lines() {
-        let (is_file, is_hunk) = (line.starts_with("diff "), line.starts_with("@@"));
-        is_in_hunk = (is_in_hunk || is_hunk) && !is_file;
-        let colour = match line.bytes().next() {
-            _ if is_file => "1;34",
-            _ if is_hunk => "36",
-            _ if !is_in_hunk => "90",
-            Some(b'+') => "32",
-            Some(b'-') => "31",
-            _ => "0",
-        };
-        if is_file && !text.is_empty() {
-            text.push('\n');
-        }
-        let visible = line.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
-        let _ = writeln!(text, "\x1b[{colour}m{visible}\x1b[m");
-    }
-    text
+pub fn test_output(item: &Item) -> Job {
+    let read = Job::on(item, "reading the test of", |target| {
+        let log = target.execute(TaskLog {
+            branch: target.branch(),
+            test: true,
+            max_bytes: Some(MAX_BYTES),
+            ..TaskLog::default()
+        })?;
+        let pager = page("Test", target.item, log.text);
+        Ok(JobResult::Pager(pager.newest_last().into()))
+    });
+    read.read_only()
 }
 
 /// The help page, in as many columns as fit in `width`.
@@ -107,28 +112,31 @@ pub fn help(width: u16) -> Pager {
         Vec::from_iter(lines.chain([" ".repeat(COLUMN)]))
     };
     let key = |(key, text)| (Role::Accent, key, text);
-    let [step_in, viewing, change, rest] = GROUPS.map(|(heading, entries)| {
+    let [step_in, viewing, tasks, change, rest] = GROUPS.map(|(heading, entries)| {
         let keys = entries.iter().map(|entry| key((entry.1, entry.3)));
         block(heading, keys.collect())
     });
     let states = ItemState::LEGEND.map(|(state, text)| (state.role(), state.glyph(), text));
     let marks = [
-        (Role::Branch, "↑2 ±", "Commits, and uncommitted work"),
+        (Role::Branch, "↑2 ↓1", "Commits ahead of and behind base"),
+        (Role::Branch, "±", "Uncommitted work"),
+        (Role::Bad, "≠", "Conflicts with its base"),
         (Role::Accent, "✎", "Notes that are still unread"),
     ];
     let blocks = [
         step_in,
         viewing,
         block("Move", MOTIONS.map(key).into()),
+        tasks,
         change,
         rest,
         block("Mouse", CLICKS.map(key).into()),
         block("Marks", states.into_iter().chain(marks).collect()),
     ];
     let cuts: &[usize] = match usize::from(width.saturating_sub(4)) / COLUMN {
-        0 | 1 => &[0, 7],
-        2 => &[0, 4, 7],
-        _ => &[0, 3, 5, 7],
+        0 | 1 => &[0, 8],
+        2 => &[0, 4, 8],
+        _ => &[0, 3, 6, 8],
     };
     let columns = Vec::from_iter(cuts.windows(2).map(|cut| blocks[cut[0]..cut[1]].concat()));
     let height = columns.iter().map(Vec::len).max().unwrap_or(0);

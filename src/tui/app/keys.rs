@@ -21,6 +21,7 @@ impl App {
             InputEvent::Mouse(kind, column, row) => self.point(kind, column, row),
             _ => self.press(input),
         }
+        self.begin_look();
     }
 
     pub(super) fn press(&mut self, input: InputEvent) {
@@ -47,8 +48,10 @@ impl App {
             match key.as_str() {
                 _ if pager.handle(&input) => {}
                 "y" => self.effects.push(Effect::Copy(pager.text())),
-                "q" | "Escape" | "C-c" | "?" => self.pager = None,
-                _ => {}
+                "q" | "Escape" | "C-c" | "?" => self.pager = self.covered_review.take(),
+                key => UiCommand::of_key(key)
+                    .into_iter()
+                    .for_each(|command| self.perform_in_review(command)),
             }
         } else if self.is_filtering && self.filter.edit(&input) {
             self.outline.set_filter(&self.filter.text);

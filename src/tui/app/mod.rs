@@ -4,6 +4,8 @@
 mod keys;
 mod mouse;
 mod perform;
+mod seen;
+mod tasks;
 
 pub use mouse::Hit;
 
@@ -25,6 +27,8 @@ const TOAST_DURATION: Duration = Duration::from_secs(5);
 pub enum Effect {
     Run(u64, Job),
     Visit(u64, Box<Item>),
+    /// Records that the user has looked at this row.
+    MarkSeen(Box<Item>),
     /// Cancels every running job.
     Cancel,
     Copy(String),
@@ -39,6 +43,7 @@ pub enum Effect {
 pub struct RunningJob {
     pub label: String,
     pub is_change: bool,
+    row: Option<String>,
     /// The title and the fields of the form that it came from.
     draft: Option<(String, Vec<Field>)>,
 }
@@ -74,6 +79,10 @@ pub struct App {
     pub tree_width: Option<u16>,
     pub modal: Option<Modal>,
     pub pager: Option<Pager>,
+    /// The review that the pager was opened from, and that comes back after it.
+    covered_review: Option<Pager>,
+    /// The unseen row that the user has selected, and when that will count as a look.
+    pub look: Option<(String, Instant)>,
     pub typing: Option<Typing>,
     pub jobs: BTreeMap<u64, RunningJob>,
     last_job: u64,
@@ -106,7 +115,7 @@ impl App {
         }
     }
 
-    /// Brings the tree up to date with [`App::world`].
+    /// Brings the tree up to date with [`App::listings`].
     pub fn rebuild(&mut self, root: &Context) {
         self.outline.replace(self.listings.items(root));
         if let Some(index) = self
@@ -150,12 +159,13 @@ impl App {
         (preview.key == item.key).then_some(&preview.shown)
     }
 
-    fn register_job(&mut self, label: String, is_change: bool) -> u64 {
+    fn register_job(&mut self, label: String, is_change: bool, row: Option<String>) -> u64 {
         self.last_job += 1;
         let draft = self.modal.as_ref().and_then(Modal::draft);
         let running = RunningJob {
             label,
             is_change,
+            row,
             draft,
         };
         self.jobs.insert(self.last_job, running);
@@ -163,7 +173,7 @@ impl App {
     }
 
     pub fn run(&mut self, job: Job) -> u64 {
-        let id = self.register_job(job.label.clone(), job.is_change);
+        let id = self.register_job(job.label.clone(), job.is_change, job.row.clone());
         self.effects.push(Effect::Run(id, job));
         id
     }
@@ -185,18 +195,37 @@ impl App {
         match outcome {
             Ok(JobResult::Toast(text)) if text.is_empty() => {}
             Ok(JobResult::Toast(text)) => self.show_toast(text),
-            Ok(JobResult::Report(text)) => self.reports.push(Ok(text)),
+            Ok(JobResult::Report(text)) => {
+                // The task has changed or gone, so its review is out of date.
+                let is_outdated = |pager: &mut Pager| {
+                    pager
+                        .review
+                        .as_ref()
+                        .is_some_and(|review| Some(&review.item.key) == job.row.as_ref())
+                };
+                self.pager.take_if(is_outdated);
+                self.covered_review.take_if(is_outdated);
+                self.reports.push(Ok(text.trim_end().into()));
+            }
             Ok(JobResult::Created(text, key, made_in)) => {
                 self.show_toast(text);
                 (self.pending_selection, layer) = (is_free.then_some(key), Some(made_in));
             }
-            Ok(JobResult::Pager(pager)) if is_free => self.pager = Some(*pager),
+            Ok(JobResult::Pager(pager)) if is_free => {
+                let is_review = pager.review.is_some();
+                let earlier = self.pager.replace(*pager);
+                self.covered_review =
+                    earlier.filter(|earlier| earlier.review.is_some() && !is_review);
+            }
             Ok(JobResult::Modal(modal)) if is_free => self.modal = Some(*modal),
             Ok(_) => self.show_toast(format!("gave up {}", job.label)),
             Err(error) => {
                 let mut text = error.message;
                 text.extend(error.hint.map(|hint| format!("\n{hint}")));
-                if let Some((title, fields)) = job.draft {
+                let has_text = |(_, fields): &(_, Vec<Field>)| {
+                    fields.iter().any(|field| !field.text.is_empty())
+                };
+                if let Some((title, fields)) = job.draft.filter(has_text) {
                     text.push_str("\nWhat you typed is kept in its form.");
                     self.drafts.insert(title, fields);
                 }

@@ -25,6 +25,8 @@ pub enum Hit {
     Pane(String),
     Field(usize),
     MenuItem(usize),
+    /// A file in a review's list.
+    Section(usize),
     Modal,
     /// The rest of the screen while a modal is open.
     Outside,
@@ -99,6 +101,10 @@ impl App {
             }
             Hit::Preview if is_repeated => self.perform(UiCommand::Attach),
             Hit::Row(key) | Hit::Pane(key) => drop(self.select_row(&key)),
+            Hit::Section(index) => self
+                .pager
+                .iter_mut()
+                .for_each(|pager| pager.go_to_section(index)),
             Hit::Divider => self.is_dragging = true,
             _ => {}
         }

@@ -14,12 +14,15 @@ impl App {
         if let Some(why_unavailable) = command.why_unavailable(selected) {
             return self.show_toast(format!("no {}: {why_unavailable}", command.caption().1));
         }
+        if command.needs_row() {
+            self.mark_seen();
+        }
         match command {
             UiCommand::NextAlert => self.go_to_alert(self.outline.next_alert()),
             UiCommand::Filter => (self.is_filtering, self.is_zoomed) = (true, false),
             UiCommand::Zoom => self.is_zoomed ^= true,
             UiCommand::NewTerminal => self.open(change::new_terminal(selected)),
-            UiCommand::NewTask => self.open(change::new_task(selected)),
+            UiCommand::NewTask => self.new_task(selected.cloned()),
             UiCommand::NewSession => self.open(change::new_session(selected)),
             UiCommand::Prune => drop(self.run(change::prune())),
             UiCommand::Palette => self.open(Modal::palette(selected)),
@@ -44,7 +47,7 @@ impl App {
         let takes_keys = item.question.iter().any(|q| q.kind == PromptKind::Raw);
         match command {
             UiCommand::Attach => {
-                let id = self.register_job(format!("attached to {}", item.title), false);
+                let id = self.register_job(format!("attached to {}", item.title), false, None);
                 self.effects.push(Effect::Visit(id, item.clone().into()));
             }
             UiCommand::Answer if item.agent.is_some() => drop(self.run(send::read_dialog(item))),
@@ -56,16 +59,13 @@ impl App {
             UiCommand::Interrupt => self.open(send::interrupt(item)),
             UiCommand::History => drop(self.run(view::history(item))),
             UiCommand::Journal => drop(self.run(view::journal(item))),
-            UiCommand::Diff => drop(self.run(view::diff(item))),
             UiCommand::Copy => self.copy_screen(),
             UiCommand::NewWindow => self.open(change::new_window(item)),
             UiCommand::SplitRight => drop(self.run(change::split(item, true))),
             UiCommand::SplitBelow => drop(self.run(change::split(item, false))),
             UiCommand::Rename => self.open(change::rename(item)),
             UiCommand::Kill => self.open(change::kill(item)),
-            UiCommand::Merge => self.open(change::merge(item)),
-            UiCommand::Abort => self.open(change::abort(item)),
-            _ => {}
+            _ => self.perform_on_task(command, item, None),
         }
     }
 
@@ -78,16 +78,22 @@ impl App {
         self.send_queued_keys();
     }
 
-    fn open(&mut self, mut modal: Modal) {
+    pub(super) fn open(&mut self, mut modal: Modal) {
         if let Some(fields) = self.drafts.remove(&modal.title) {
-            modal.fields = fields;
+            // The placeholders are the new form's, since the defaults may have changed.
+            for (field, draft) in modal.fields.iter_mut().zip(fields) {
+                (field.text, field.cursor) = (draft.text, draft.cursor);
+            }
         }
         self.modal = Some(modal);
     }
 
     pub(super) fn go_to_alert(&mut self, alert: Option<usize>) {
         match alert {
-            Some(index) => self.reveal(index),
+            Some(index) => {
+                self.reveal(index);
+                self.mark_seen();
+            }
             None => self.show_toast("nobody needs you"),
         }
     }

@@ -29,6 +29,8 @@ pub fn header(canvas: &mut Canvas, mut row: Rect, app: &App) {
         !matches!(item.kind, ItemKind::Heading | ItemKind::Session) && item.window.is_none()
     };
     let counted = [
+        ItemState::Finished,
+        ItemState::TurnFailed,
         ItemState::Working,
         ItemState::Running,
         ItemState::Ready,
@@ -63,7 +65,9 @@ pub fn footer(canvas: &mut Canvas, mut row: Rect, app: &App) {
         canvas.print_bold(&mut row, " / ", Role::Accent);
         return canvas.field(row, &pager.query, true);
     }
-    alerts(canvas, &mut row, app);
+    if app.review().is_none() {
+        alerts(canvas, &mut row, app);
+    }
     let is_narrow = row.width < 60;
     for command in [UiCommand::Quit, UiCommand::Help, UiCommand::Palette] {
         let (key, word) = command.caption();
@@ -83,32 +87,47 @@ pub fn footer(canvas: &mut Canvas, mut row: Rect, app: &App) {
         commands(canvas, row, job.is_change.then_some(UiCommand::Cancel));
     } else if let Some(pager) = &app.pager {
         match_count(canvas, &mut row, pager);
-        let mut captions = vec![("q", "close"), ("/", "search"), ("y", "copy")];
-        if !pager.matches.is_empty() {
-            captions.splice(2..2, [("n", "next"), ("N", "previous")]);
+        let mut captions = vec![("q", "close")];
+        if pager.review.is_some() {
+            captions.extend([("]", "next"), ("[", "previous"), ("s", "comment")]);
+            captions.extend(
+                [UiCommand::Sync, UiCommand::Merge, UiCommand::Squash].map(UiCommand::caption),
+            );
         }
+        captions.push(("/", "search"));
+        if !pager.matches.is_empty() {
+            captions.extend([("n", "next"), ("N", "previous")]);
+        }
+        captions.push(("y", "copy"));
         for caption in captions {
             canvas.button(&mut row, caption, Role::Accent, Hit::Key(caption.0));
         }
     } else {
         use UiCommand::*;
         let selected = app.outline.selected();
-        let likely = [
-            Answer,
-            Attach,
-            Diff,
-            Send,
-            History,
-            NewTerminal,
-            Kill,
-            Filter,
-            Zoom,
-            Type,
-            Note,
-            Merge,
-        ];
+        let likely: &[_] = match selected.and_then(|item| item.task.as_ref()) {
+            Some(task) if !task.conflicts.is_empty() => {
+                &[Answer, Sync, Diff, NewTask, Attach, Send, Abort]
+            }
+            Some(_) => &[
+                Answer, Diff, Merge, NewTask, Attach, Send, Squash, Sync, Abort,
+            ],
+            None => &[
+                Answer,
+                Attach,
+                Send,
+                History,
+                NewTerminal,
+                NewTask,
+                Kill,
+                Filter,
+                Zoom,
+                Type,
+                Note,
+            ],
+        };
         let applies = |command: &UiCommand| command.why_unavailable(selected).is_none();
-        commands(canvas, row, likely.into_iter().filter(applies));
+        commands(canvas, row, likely.iter().copied().filter(applies));
     }
 }
 
@@ -147,7 +166,7 @@ fn alerts(canvas: &mut Canvas, row: &mut Rect, app: &App) {
     canvas.hit(chip, Hit::Command(UiCommand::NextAlert));
     for item in waiting.iter().take(NAMED_ALERTS).filter(|_| is_wide) {
         let mut room = Rect::new(row.x, row.y, row.width.min(18), row.height);
-        let name = canvas.print(&mut room, &format!(" {}", item.title), Role::Alert);
+        let name = canvas.print(&mut room, &format!(" {}", item.title), item.state.role());
         canvas.hit(name, Hit::Row(item.key.clone()));
         skip(row, name.width + 1);
     }

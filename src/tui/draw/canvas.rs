@@ -7,7 +7,7 @@ use ratatui::widgets::{Block, BorderType, Widget};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Clock;
-use crate::text::wrap;
+use crate::text::{short_age, wrap};
 use crate::tui::theme::in_ascii;
 use crate::tui::{ColourScheme, Field, Hit, ItemState, Role, UiCommand};
 
@@ -20,8 +20,8 @@ pub struct Canvas {
     pub clock: Clock,
     pub hits: Vec<(Rect, Hit)>,
     pub cursor: Option<Position>,
-    /// The frame has a spinner, and so has to be redrawn soon.
-    pub has_spinner: bool,
+    /// The frame has a spinner or an age in seconds, and so has to be redrawn soon.
+    pub is_changing: bool,
 }
 
 /// A text as one line, with a mark for each line break.
@@ -70,7 +70,7 @@ impl Canvas {
             clock,
             hits: Vec::new(),
             cursor: None,
-            has_spinner: false,
+            is_changing: false,
         }
     }
 
@@ -96,8 +96,15 @@ impl Canvas {
         if state != ItemState::Working {
             return state.glyph();
         }
-        self.has_spinner = true;
+        self.is_changing = true;
         ["◐", "◓", "◑", "◒"][self.clock.tick % 4]
+    }
+
+    /// The time since `second`.
+    pub fn age(&mut self, second: i64) -> String {
+        let age = self.clock.second - second;
+        self.is_changing |= age < 60;
+        short_age(age)
     }
 
     pub fn tint(&mut self, area: Rect, role: Role) {
@@ -138,6 +145,15 @@ impl Canvas {
 
     pub fn print(&mut self, row: &mut Rect, text: &str, role: Role) -> Rect {
         self.put(row, text, self.ink(role))
+    }
+
+    /// For a path, whose end says most: what does not fit is cut from its start.
+    pub fn print_end(&mut self, row: &mut Rect, text: &str, role: Role) {
+        let starts = text.char_indices().map(|(start, _)| start);
+        let cut =
+            starts.map(|start| format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..]));
+        let fitting = { cut }.find(|text| width_of(text) <= row.width);
+        self.print(row, &fitting.unwrap_or_default(), role);
     }
 
     pub fn print_bold(&mut self, row: &mut Rect, text: &str, role: Role) -> Rect {

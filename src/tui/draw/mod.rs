@@ -2,9 +2,11 @@
 
 mod bars;
 mod canvas;
+mod cards;
 mod modal;
 mod pager;
 mod preview;
+mod review;
 mod screen;
 mod tree;
 
@@ -17,6 +19,7 @@ use crate::tui::{App, Hit};
 const SIDE_BY_SIDE_WIDTH: u16 = 90;
 /// In a narrower terminal of at least this height, the tree is drawn above the preview.
 const STACKED_HEIGHT: u16 = 20;
+const MIN_TREE_HEIGHT: u16 = 3;
 /// The least width on either side of the divider.
 const MIN_PANEL_WIDTH: u16 = 24;
 
@@ -35,6 +38,7 @@ pub fn frame(app: &mut App, area: Rect, clock: Clock) -> Canvas {
     let (body, footer) = split_rows(rest, rest.height.saturating_sub(1));
     bars::header(&mut canvas, header, app);
     match &mut app.pager {
+        Some(open) if open.review.is_some() => review::draw(&mut canvas, body, open),
         Some(open) => pager::draw(&mut canvas, body, open),
         None => panels(&mut canvas, body, app),
     }
@@ -56,7 +60,7 @@ fn panels(canvas: &mut Canvas, body: Rect, app: &mut App) {
     } else if app.is_zoomed || (!is_roomy && app.typing_target().is_some()) {
         preview::draw(canvas, body, app);
     } else if body.width >= SIDE_BY_SIDE_WIDTH {
-        let default = (body.width * 3 / 8).clamp(38, 56);
+        let default = (body.width * 3 / 8).clamp(38, 60);
         let width = app.tree_width.unwrap_or(default);
         let width = width.clamp(MIN_PANEL_WIDTH, body.width - MIN_PANEL_WIDTH);
         let right = Rect::new(body.x + width, body.y, body.width - width, body.height);
@@ -64,7 +68,14 @@ fn panels(canvas: &mut Canvas, body: Rect, app: &mut App) {
         preview::draw(canvas, right, app);
         canvas.hit(Rect::new(right.x - 1, body.y, 2, body.height), Hit::Divider);
     } else if is_roomy {
-        let (top, bottom) = split_rows(body, body.height * 2 / 5);
+        // The tree gives way to what is being approved.
+        let selected = app.outline.selected();
+        let needed = selected.map_or(0, |item| {
+            cards::needed_height(item, body.width.saturating_sub(2))
+        });
+        let spare = usize::from(body.height).saturating_sub(needed + 2) as u16;
+        let height = (body.height * 2 / 5).min(spare.max(MIN_TREE_HEIGHT));
+        let (top, bottom) = split_rows(body, height);
         tree::draw(canvas, top, &mut app.outline);
         preview::draw(canvas, bottom, app);
     } else {

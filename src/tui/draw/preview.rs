@@ -4,24 +4,18 @@ use std::path::Path;
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, paragraphs, skip, width_of};
-use super::tree::{doing, question_text};
-use super::{inset, screen, split_rows, take_row};
-use crate::status::PromptKind;
+use super::canvas::{Canvas, paragraphs, width_of};
+use super::tree::doing;
+use super::{cards, inset, screen, split_rows, take_row};
 use crate::text::short_age;
 use crate::tui::sources::PreviewContent;
 use crate::tui::{App, Hit, Item, ItemState, Role, UiCommand};
-
-/// A panel with fewer rows shows only the screen.
-const MIN_HEIGHT_FOR_CARDS: u16 = 10;
-/// The most lines of a question, and the most notes, that are shown.
-const MAX_CARD_LINES: usize = 3;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     canvas.hit(area, Hit::Preview);
     let role = match app.outline.selected() {
         _ if app.typing_target().is_some() => Role::Good,
-        Some(item) if item.is_alert => Role::Alert,
+        Some(item) if item.is_alert => item.state.role(),
         _ => Role::Border,
     };
     let (title, mut inside) = canvas.panel(area, role);
@@ -32,9 +26,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let mut bottom = title;
     bottom.y = area.bottom().saturating_sub(1);
     location(canvas, &mut bottom, item, app.home.as_deref());
-    if inside.height >= MIN_HEIGHT_FOR_CARDS {
-        cards(canvas, &mut inside, item, app.typing_target().is_none());
-    }
+    cards::draw(canvas, &mut inside, item, app.typing_target().is_none());
     let (inside, mut pan) = (inset(inside, 1), app.pan);
     match (app.shown(), &item.window) {
         (Some(PreviewContent::Screen(picture)), Some(window)) if !window.zoomed => {
@@ -88,6 +80,9 @@ fn location(canvas: &mut Canvas, row: &mut Rect, item: &Item, home: Option<&Path
     if let Some(branch) = branch {
         canvas.put_right(row, &format!(" ⎇ {branch} "), canvas.ink(Role::Branch));
     }
+    if let Some(port) = item.task.as_ref().and_then(|task| task.port) {
+        canvas.put_right(row, &format!(" port {port} "), canvas.ink(Role::Muted));
+    }
     let within = home.and_then(|home| Path::new(&item.directory).strip_prefix(home).ok());
     let directory = within.map_or(item.directory.clone(), |rest| {
         format!("~/{}", rest.display())
@@ -96,43 +91,6 @@ fn location(canvas: &mut Canvas, row: &mut Rect, item: &Item, home: Option<&Path
         let trimmed = directory.strip_suffix('/').filter(|rest| !rest.is_empty());
         let directory = trimmed.unwrap_or(&directory);
         canvas.print(row, &format!(" {directory} "), Role::Muted);
-    }
-}
-
-/// Draws the task's prompt, the notes and the question, and takes their rows off `area`.
-fn cards(canvas: &mut Canvas, area: &mut Rect, item: &Item, has_keys: bool) {
-    let task = item.task.iter();
-    let prompt = task.map(|task| ("›", Role::Branch, task.prompt.as_str()));
-    let notes = item.notes[item.notes.len().saturating_sub(MAX_CARD_LINES)..].iter();
-    for (mark, role, text) in prompt.chain(notes.map(|note| ("✎", Role::Accent, note.as_str()))) {
-        let row = take_row(area);
-        canvas.tint(row, Role::Raised);
-        let mut row = inset(row, 1);
-        canvas.print(&mut row, &format!("{mark} "), role);
-        canvas.print(&mut row, text, Role::Text);
-    }
-    let Some(question) = item.question.as_ref().filter(|_| has_keys) else {
-        return;
-    };
-    let mut lines = paragraphs(question_text(&question.text), area.width.saturating_sub(4));
-    lines.truncate(MAX_CARD_LINES);
-    let mut card;
-    (*area, card) = split_rows(*area, area.height.saturating_sub(lines.len() as u16 + 1));
-    canvas.tint(card, Role::AlertFill);
-    card = inset(card, 1);
-    for (number, line) in lines.iter().enumerate() {
-        let (mut row, mark) = (take_row(&mut card), if number == 0 { "◆" } else { " " });
-        canvas.print_bold(&mut row, &format!("{mark} {line}"), Role::Alert);
-    }
-    let how = match question.kind {
-        _ if item.agent.is_some() => "choose an option",
-        PromptKind::Secret => "type the secret, unechoed",
-        PromptKind::Raw => "press keys",
-        _ => "answer",
-    };
-    skip(&mut card, 1);
-    for (command, word) in [(UiCommand::Answer, how), (UiCommand::Attach, "attach")] {
-        canvas.command(&mut card, command, Some(word), Role::Alert);
     }
 }
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use crate::core::{Cancel, Context};
 use crate::model::Result;
-use crate::task::Card;
+use crate::task::{Card, Project};
 use crate::tui::{Item, JobResult};
 
 /// A message from another thread to the main loop.
@@ -28,7 +28,7 @@ pub enum Update {
     Terminals(Result<Vec<ListedTerminal>>),
     /// The servers, and the error of any that could not be read.
     Servers(Vec<ListedServer>, Option<String>),
-    Tasks(Vec<Card>),
+    Tasks(Vec<Card>, Vec<Project>),
     Preview(Preview),
     /// A job has ended.
     JobEnded(u64, Result<JobResult>),

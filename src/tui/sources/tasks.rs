@@ -73,10 +73,13 @@ pub fn follow(
                 }
             }));
         }
+        let projects = Vec::from_iter(boards.iter().map(Board::project));
         let mut report = |known: &[TrackedTask]| {
             let cards = Vec::from_iter(known.iter().map(|task| task.examined.clone()));
-            if reported.as_ref() != Some(&cards) {
-                outbox.send(Update::Tasks(reported.insert(cards).clone()));
+            let now = (cards, projects.clone());
+            if reported.as_ref() != Some(&now) {
+                let (cards, projects) = reported.insert(now).clone();
+                outbox.send(Update::Tasks(cards, projects));
             }
         };
         report(&known);

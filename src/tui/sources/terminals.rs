@@ -32,6 +32,8 @@ pub struct ListedTerminal {
     pub directory: String,
     pub branch: Option<String>,
     pub notes: Vec<String>,
+    /// Its task had been completed or aborted when it was listed.
+    pub has_task_ended: bool,
     /// The dashboard itself runs in this terminal.
     pub is_own: bool,
 }
@@ -55,6 +57,10 @@ impl ListedTerminal {
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),
             branch: None,
             notes: pane.human_notes(),
+            has_task_ended: terminal
+                .journal
+                .task_link()
+                .is_some_and(|link| link.has_ended),
             is_own: front.is_some() && front == crate::sys::ancestry().next().map(|own| own.group),
         }
     }

@@ -86,7 +86,7 @@ fn an_agent_is_told_and_its_dialog_is_answered_by_key_or_click() {
     let dashboard = Dashboard::open(&sandbox, "1 ready");
     dashboard.press("srun one\r", "1 needs you");
     assert!(dashboard.press("a", "bot asks").contains("touch one"));
-    dashboard.press("1", "1 ready");
+    dashboard.press("1", "1 finished");
     dashboard.press("srun two\r", "choose an option");
     dashboard.click("choose an option");
     dashboard.click("2  No");

@@ -2,7 +2,6 @@
 
 use super::{Dashboard, users_tmux};
 use crate::support::Sandbox;
-use crate::task::project::{AGENT, Project};
 
 #[test]
 fn a_terminal_is_made_killed_and_pruned_each_after_a_question() {
@@ -54,7 +53,7 @@ fn the_users_tmux_is_arranged_by_keys_and_by_mouse() {
     );
     dashboard.click("%2 bash");
     dashboard.shows(";x.1 ");
-    dashboard.press(":kill\r", "The pane ends");
+    dashboard.press(":kill\r", "The pane will end");
     dashboard.click("Kill  y");
     dashboard.loses("2 panes");
     assert_eq!(panes().lines().count(), 2);
@@ -67,33 +66,4 @@ fn a_pane_beside_a_terminal_of_any_layer_is_listed() {
     let dashboard = Dashboard::open(&sandbox, "inner");
     dashboard.press("r", "keeps its name");
     dashboard.press("j-", "inner  2 panes");
-}
-
-#[test]
-fn a_task_is_reviewed_and_merged_from_any_directory() {
-    let project = Project::new();
-    let prompt = "echo committed >>a; git commit -qam one; printf 'loose\\033[8m\\n' >new";
-    project.pm(&["task", "start", prompt, "--branch", "fix", "--cmd", AGENT]);
-    let dashboard = Dashboard::by(&project, "cd /; pairmux tui", "↑1 ±");
-    dashboard.shows("✓ fix");
-    let diff = dashboard.press("d", "+committed");
-    assert!(diff.contains("+loose\u{fffd}[8m"), "{diff}");
-    dashboard.press("qMecho it broke; false\r", "it broke\u{20}");
-    dashboard.shows("Not done");
-    dashboard.press("M\x15\r", "fix is merged into master");
-    assert_eq!(project.sh("tail -n1 a").trim(), "committed");
-}
-
-#[test]
-fn a_task_is_started_and_aborted() {
-    let project = Project::new();
-    let dashboard = Dashboard::open(&project, "No terminals yet");
-    dashboard.press(
-        "Techo x >kept; echo saved$?; sleep 600\ttry\tsh -c\r",
-        "saved0",
-    );
-    dashboard.shows("try → master");
-    dashboard.press("Xy", "saved in refs/pairmux/aborted/");
-    dashboard.loses("Tasks");
-    assert!(project.sh("git log --all --name-only").contains("kept"));
 }

@@ -4,6 +4,7 @@ mod answering;
 mod changing;
 mod looking;
 mod surviving;
+mod tasks;
 mod visiting;
 
 use std::ops::Deref;

@@ -65,7 +65,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_task_ls [RI] repo
     pairmux_task_report [RI] branch* max_bytes:integer repo
     pairmux_task_diff [RI] branch* max_bytes:integer repo
-    pairmux_task_log [RI] all:boolean branch* max_bytes:integer repo
+    pairmux_task_log [RI] all:boolean branch* max_bytes:integer repo test:boolean
     pairmux_task_sync [DO] branch* message repo tell:boolean timeout
     pairmux_task_complete [DO] branch* expect force:boolean message no_merge:boolean repo squash:boolean teardown test timeout
     pairmux_task_abort [D] branch* repo teardown

@@ -1,13 +1,14 @@
 //! Builds one tree from the sources' listings: terminals, tasks, and each tmux server.
 
-use std::collections::BTreeSet;
+mod servers;
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::servers::sessions;
 use super::sources::{ListedServer, ListedTerminal};
-use crate::core::topology::{PaneNode, SessionNode, WindowNode};
-use crate::core::{Context, KILL_NOTE};
-use crate::status::{PaneStatus, Prompt, PromptKind};
-use crate::task::{Card, TaskStatus};
-use crate::tmux::{SESSION, is_view};
+use crate::core::{Context, Finished, KILL_NOTE};
+use crate::status::PaneStatus;
+use crate::task::{Card, Project, TaskStatus};
 use crate::tui::{Item, ItemKind, ItemState};
 
 /// The latest listing from each source.
@@ -15,13 +16,48 @@ use crate::tui::{Item, ItemKind, ItemState};
 pub struct Listings {
     pub terminals: Vec<ListedTerminal>,
     pub tasks: Vec<Card>,
+    pub projects: Vec<Project>,
     pub servers: Vec<ListedServer>,
+    /// The tokens of the terminals of every task that has been listed.
+    task_tokens: BTreeSet<String>,
+    /// What the user has looked at, by the row's key. The listings take a moment to say so too.
+    pub seen: BTreeMap<String, Finished>,
 }
 
 impl Listings {
+    pub fn set_tasks(&mut self, tasks: Vec<Card>) {
+        self.task_tokens
+            .extend(tasks.iter().filter_map(|card| card.token.clone()));
+        self.tasks = tasks;
+    }
+
+    /// Whether the terminal is all that is left of a task that was completed or aborted.
+    fn is_remnant(&self, terminal: &ListedTerminal) -> bool {
+        let token = terminal.token.as_ref();
+        let was_task =
+            terminal.has_task_ended || token.is_some_and(|it| self.task_tokens.contains(it));
+        let has_card = self.tasks.iter().any(|card| card.token.as_ref() == token);
+        terminal.row.status == PaneStatus::Dead && was_task && !has_card
+    }
+
+    /// Marks a row whose agent has finished, unless the user has looked at it.
+    fn mark_finished(&self, item: &mut Item) {
+        let Some(finished) = &item.attention.finished else {
+            return;
+        };
+        item.attention.unseen &= self.seen.get(&item.key) != Some(finished);
+        item.is_alert |= item.attention.unseen;
+        item.state = match item.state {
+            ItemState::Ready if finished.error.is_some() => ItemState::TurnFailed,
+            ItemState::Ready if item.attention.unseen => ItemState::Finished,
+            state => state,
+        };
+    }
+
     /// Every row, each followed by those below it.
     pub fn items(&self, root: &Context) -> Vec<Item> {
-        let mut listed = Vec::from_iter(&self.terminals);
+        let mut listed =
+            Vec::from_iter(self.terminals.iter().filter(|each| !self.is_remnant(each)));
         listed.sort_by_cached_key(|each| Vec::from_iter(each.path.split('/').map(by_number)));
         let mut terminals = Vec::from_iter(listed.into_iter().map(terminal));
         let mut tasks = Vec::new();
@@ -50,6 +86,7 @@ impl Listings {
             items.push(Item::new(ItemKind::Heading, name.clone(), &name, root));
             items.extend(members);
         }
+        items.iter_mut().for_each(|item| self.mark_finished(item));
         items
     }
 }
@@ -103,6 +140,7 @@ fn terminal(listed: &ListedTerminal) -> Item {
         state,
         is_alert: state == ItemState::Asking,
         question: row.prompt.clone().filter(|_| state == ItemState::Asking),
+        attention: row.attention.clone(),
         command: command.cloned().unwrap_or_default(),
         agent,
         directory: listed.directory.clone(),
@@ -132,6 +170,7 @@ fn task(card: &Card, mut family: Vec<Item>, root: &Context) -> Vec<Item> {
             },
             is_alert: card.question.is_some(),
             question: card.question.clone(),
+            attention: card.attention.clone(),
             ..Item::new(ItemKind::Task, key, "", root)
         });
     }
@@ -141,106 +180,4 @@ fn task(card: &Card, mut family: Vec<Item>, root: &Context) -> Vec<Item> {
     (head.name, head.title) = (card.branch.clone(), card.branch.clone());
     (head.kind, head.branch, head.task) = (ItemKind::Task, None, Some(card.clone()));
     family
-}
-
-fn sessions(server: &ListedServer) -> Vec<Item> {
-    let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut sessions = Vec::from_iter(&server.topology.sessions);
-    // A view only shares another session's windows, so sorting it last leaves it without rows.
-    sessions.sort_by_key(|session| is_view(&session.name));
-    for session in sessions {
-        // A window that several sessions share is shown in the first.
-        let windows = session.windows.iter().filter(|each| seen.insert(&each.id));
-        let windows = Vec::from_iter(windows.map(|each| (each, window(server, session, each))));
-        let Some((_, front)) = windows.iter().max_by_key(|(window, _)| window.active) else {
-            continue;
-        };
-        let states = windows.iter().map(|(_, rows)| rows[0].state);
-        let key = Item::tmux_key(&server.layer, &session.id);
-        let first = items.len();
-        items.push(Item {
-            depth: 1,
-            state: states.max().unwrap_or(ItemState::Ended),
-            command: if session.attached { "attached" } else { "" }.into(),
-            directory: front[0].directory.clone(),
-            is_own: front[0].is_own,
-            id: session.id.clone(),
-            generation: front[0].generation.clone(),
-            pane: front[0].pane.clone(),
-            window: front[0].window.clone(),
-            ..Item::new(ItemKind::Session, key, &session.name, &server.layer)
-        });
-        items.extend(windows.into_iter().flat_map(|(_, rows)| rows));
-        for item in &mut items[first..] {
-            item.session.clone_from(&session.id);
-        }
-        // Most windows of our own session are listed as terminals, so the session gets no row:
-        // killing it would end more than is shown under it.
-        if server.is_layer && session.name == SESSION {
-            items.remove(first);
-            items[first..].iter_mut().for_each(|item| item.depth -= 1);
-        }
-    }
-    items
-}
-
-/// A window with one pane is one row.
-fn window(server: &ListedServer, session: &SessionNode, window: &WindowNode) -> Vec<Item> {
-    let title = format!("{}:{}", session.name, window.name);
-    let mut rows = Vec::from_iter(window.panes.iter().map(|each| pane(server, &title, each)));
-    let active = window.panes.iter().position(|pane| pane.active);
-    let Some(active) = rows.get(active.unwrap_or(0)).cloned() else {
-        return rows;
-    };
-    let mut head = Item {
-        key: Item::tmux_key(&server.layer, &window.id),
-        kind: ItemKind::Window,
-        depth: 2,
-        name: window.name.clone(),
-        title,
-        id: window.id.clone(),
-        ..active
-    };
-    if rows.len() == 1 {
-        return vec![head];
-    }
-    let states = rows.iter().map(|row| row.state);
-    head.state = states.fold(head.state, ItemState::max);
-    head.command = format!("{} panes", rows.len());
-    (head.is_alert, head.question, head.agent, head.is_own) = (false, None, None, false);
-    head.window = Some(window.clone());
-    rows.insert(0, head);
-    rows
-}
-
-fn pane(server: &ListedServer, window: &str, pane: &PaneNode) -> Item {
-    let is_raw = |prompt: &Prompt| prompt.kind == PromptKind::Raw;
-    let is_at_rest = pane.is_between_turns || pane.prompt.as_ref().is_some_and(is_raw);
-    let state = match pane.own {
-        true => ItemState::Idle,
-        false => state_of(pane.status, pane.agent.is_some(), is_at_rest),
-    };
-    let is_alert = state == ItemState::Asking && !(server.is_layer && pane.terminal.is_some());
-    let (id, name) = (pane.id.as_str(), pane.terminal.as_deref());
-    let key = Item::tmux_key(&server.layer, id);
-    Item {
-        depth: 3,
-        title: format!("{window}.{}", pane.index),
-        state,
-        is_alert,
-        question: pane.prompt.clone().filter(|_| state == ItemState::Asking),
-        command: match pane.own {
-            true => "this dashboard".into(),
-            false => pane.command.clone(),
-        },
-        agent: pane.agent.clone(),
-        directory: pane.cwd.clone(),
-        branch: pane.branch.clone(),
-        activity: Some(pane.activity).filter(|_| !pane.own),
-        is_own: pane.own,
-        id: id.into(),
-        generation: Some(server.topology.generation.clone()),
-        pane: Some(pane.id.clone()),
-        ..Item::new(ItemKind::Pane, key, name.unwrap_or(id), &server.layer)
-    }
 }
