@@ -56,6 +56,8 @@ pub fn await_output(token: &str, shell: &Process, newest: i32) {
         let left = Vec::from_iter(session.iter().filter(is_left_behind));
         let is_printing = |process: &&Process| match sys::backlog(process.pid) {
             Backlog::Unread => true,
+            // A filter that is a script may pause between taking input and printing it.
+            Backlog::Empty if process.name == "sleep" => true,
             // Its state is read again after its pipe, because it may just have emptied that.
             Backlog::Empty => {
                 process.runnable || process.id().find().is_some_and(|now| now.runnable)

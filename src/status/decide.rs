@@ -1,8 +1,8 @@
 //! The rules that give a pane its status, in the order in which they are tried.
 
 use super::{
-    Evidence, JobEvidence, MarkEvidence, Missing, Observation, PaneStatus, SETTLE, ShellProcess,
-    Truth, WORDING_SETTLE, classify,
+    Evidence, JobEvidence, MarkEvidence, Missing, Observation, PaneStatus, SETTLE, SHAPE_SETTLE,
+    ShellProcess, Truth, WORDING_SETTLE, classify,
 };
 use crate::journal::Mode;
 use crate::shell::{Dialect, Phase, Resume};
@@ -71,6 +71,9 @@ fn observe_job(evidence: &Evidence) -> Verdict<Observation> {
                 "a new shell may be about to prompt",
             ));
         }
+        _ if is_mark_late(evidence)? => {
+            return Ok(Observation::busy(None, "the shell's mark is on its way"));
+        }
         (None, None) => return Ok(Observation::busy(None, "nothing shows that it asks")),
         (None, prompt) => Observation::busy(prompt, "it waits for input"),
     };
@@ -87,6 +90,17 @@ fn has_finished_reply(evidence: &Evidence) -> Verdict<bool> {
         && evidence.job()?.job.reading >= Reading::Multiplexed
         && evidence.job_with_line()?.is_back_at_prompt()
         && (evidence.marks.is_some_and(|marks| marks.is_program) || evidence.shell()?.is_none()))
+}
+
+/// A shell that waits for a command asks nothing, even if its marks have yet to say so.
+fn is_mark_late(evidence: &Evidence) -> Verdict<bool> {
+    let expects_mark = evidence
+        .marks
+        .is_some_and(|marks| marks.has_open_command && marks.phase != Phase::Continuation);
+    Ok(expects_mark
+        && evidence
+            .shell()?
+            .is_some_and(|shell| shell.awaits_command() == Truth::Yes))
 }
 
 /// A shell that has just started draws its prompt before it has quite finished.
@@ -177,12 +191,12 @@ fn shell_without_hooks(
     let may_have_ended = shell.is_replaced || marks.has_gap || !marks.has_open_command;
     let is_at_prompt = match shell.awaits_command() {
         Truth::Unknown if marks.mode == Mode::Sentinel => {
-            job.shows_shell_prompt() && job.quiet >= WORDING_SETTLE
+            job.shows_shell_prompt() && job.quiet >= SHAPE_SETTLE
         }
         Truth::Unknown => {
             may_have_ended
                 && resembles_prompt(&shell, job)
-                && (job.waits_for_command() || job.quiet >= WORDING_SETTLE)
+                && (job.waits_for_command() || job.quiet >= SHAPE_SETTLE)
         }
         known => known == Truth::Yes,
     };

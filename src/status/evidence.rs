@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use super::JobEvidence;
 use super::agent::AgentEvidence;
+use super::{JobEvidence, SETTLE, SHAPE_SETTLE};
 use crate::journal::Mode;
 use crate::shell::{Dialect, MarkedShell, Phase};
 use crate::sys::Reading;
@@ -106,6 +106,14 @@ impl MarkEvidence {
 }
 
 impl ShellProcess {
+    /// The silence after which a prompt that has no mark is recognised.
+    pub fn settle_time(&self) -> Duration {
+        match self.reading {
+            Reading::Unknown => SHAPE_SETTLE,
+            _ => SETTLE,
+        }
+    }
+
     /// Whether the next line that is typed would be a command to this shell.
     pub fn awaits_command(&self) -> Truth {
         match (self.reading, self.at_top_level) {

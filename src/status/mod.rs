@@ -10,6 +10,7 @@ mod field;
 pub mod menu;
 mod observation;
 mod question;
+mod silence;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -18,4 +19,5 @@ pub use decide::decide;
 pub use evidence::{Evidence, MarkEvidence, Missing, ShellProcess, Truth};
 pub use observation::{Observation, PaneStatus};
 pub use question::{JobEvidence, Prompt, PromptKind, SETTLE, WORDING_SETTLE, classify};
+pub use silence::SHAPE_SETTLE;
 pub use wording::{ends_like_a_shell_prompt, is_usual_shell_prompt};

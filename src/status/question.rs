@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::InputField;
 use super::menu::MenuOption;
+use super::silence::from_silence;
 use super::wording::{self, ends_like_a_shell_prompt};
 use crate::sys::{Foreground, HIDDEN_NAME, LineMode, Reading};
 
@@ -19,12 +20,9 @@ use crate::sys::{Foreground, HIDDEN_NAME, LineMode, Reading};
 pub const SETTLE: Duration = Duration::from_millis(50);
 /// Silence before an event loop counts as waiting for us, and not for its next frame.
 const EVENT_LOOP_SETTLE: Duration = Duration::from_millis(300);
-/// Silence before the look of the cursor's line counts, where nothing shows what the job waits for.
-const SHAPE_SETTLE: Duration = Duration::from_millis(500);
 /// Silence before wording alone counts.
 pub const WORDING_SETTLE: Duration = Duration::from_millis(800);
-const RAW_SETTLE: Duration = Duration::from_secs(2);
-const INFERENCE_SETTLE: Duration = Duration::from_secs(10);
+pub(super) const RAW_SETTLE: Duration = Duration::from_secs(2);
 
 /// Programs that pass the terminal on to another, and so read it whatever that one does.
 pub(super) const RELAYS: [&str; 16] = [
@@ -111,7 +109,7 @@ impl JobEvidence {
         self.mode.is_some_and(|mode| !mode.canonical)
     }
 
-    fn hides_input(&self) -> bool {
+    pub(super) fn hides_input(&self) -> bool {
         self.mode.is_some_and(|mode| mode.canonical && !mode.echo)
     }
 
@@ -172,25 +170,25 @@ impl JobEvidence {
             && !self.is_relayed()
     }
 
-    fn is_prompt_shaped(&self) -> bool {
+    pub(super) fn is_prompt_shaped(&self) -> bool {
         self.unfinished && !self.full_screen && wording::ends_like_a_prompt(&self.line)
     }
 
     /// Whether an interpreter's line editor has the cursor.
-    fn is_at_interpreter(&self) -> bool {
+    pub(super) fn is_at_interpreter(&self) -> bool {
         // fzf's search line looks like node's prompt.
         let is_finder = self.job.names.iter().any(|name| name == "fzf");
         let is_in_line = self.is_raw() && self.unfinished && !self.full_screen;
         is_in_line && !is_finder && wording::is_repl_prompt(&self.line)
     }
 
-    fn is_server(&self) -> bool {
+    pub(super) fn is_server(&self) -> bool {
         // Editors listen on Unix sockets, for their plugins.
         self.job.serves_network || (self.job.serves_locally && !self.full_screen)
     }
 
     /// The kind of question that the tty's mode suggests.
-    fn kind_by_mode(&self) -> PromptKind {
+    pub(super) fn kind_by_mode(&self) -> PromptKind {
         match self.is_raw() && !self.is_at_interpreter() {
             true => PromptKind::Raw,
             false => PromptKind::Open,
@@ -279,45 +277,19 @@ fn through_relay(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<Promp
     None
 }
 
-/// Nothing is known of what the job waits for. The plainer the question, the less silence it needs.
-fn from_silence(seen: &JobEvidence, worded: Option<PromptKind>) -> Option<PromptKind> {
-    let is_parked = !seen.job.working && seen.mode.is_some();
-    let is_progress = wording::reports_progress(&seen.line);
-    let is_mid_line = seen.unfinished && !is_progress;
-    let is_shaped = !seen.full_screen
-        && (wording::is_request(&seen.line) || (is_mid_line && seen.is_prompt_shaped()));
-    let kind = match seen.hides_input() {
-        true => PromptKind::Secret,
-        false => worded.unwrap_or(seen.kind_by_mode()),
-    };
-    let is_drawn = seen.full_screen || seen.field.is_framed || is_mid_line;
-    let (needed, kind) = match worded {
-        _ if is_parked && ((seen.repeats_prompt && !is_progress) || seen.is_at_interpreter()) => {
-            (SETTLE, kind)
-        }
-        _ if is_parked && seen.unfinished && (is_shaped || worded.is_some()) => {
-            (SHAPE_SETTLE, kind)
-        }
-        Some(_) if seen.unfinished || !seen.is_server() => (WORDING_SETTLE, kind),
-        _ if !is_parked || seen.is_server() => return None,
-        _ if is_shaped || (is_drawn && (seen.is_raw() || seen.hides_input())) => {
-            (SHAPE_SETTLE, kind)
-        }
-        _ if is_progress => return None,
-        _ if seen.is_raw() => (RAW_SETTLE, kind),
-        _ if is_mid_line && !seen.job.is_guarded => (INFERENCE_SETTLE, PromptKind::Inferred),
-        _ => return None,
-    };
-    (seen.quiet >= needed).then_some(kind)
-}
-
 #[cfg(test)]
-mod tests {
-    use super::PromptKind::{Inferred, Open, Raw, Secret};
+pub(super) mod tests {
+    use super::PromptKind::{Open, Raw, Secret};
     use super::*;
+    use crate::sys::Leaf;
 
     /// A line that ends in `\n` is finished. `traits` names what else is seen.
-    fn verdict(reading: Reading, line: &str, quiet_ms: u64, traits: &str) -> Option<PromptKind> {
+    pub fn verdict(
+        reading: Reading,
+        line: &str,
+        quiet_ms: u64,
+        traits: &str,
+    ) -> Option<PromptKind> {
         let has = |name| traits.split(' ').any(|each| each == name);
         let seen = JobEvidence {
             field: InputField::default(),
@@ -339,6 +311,16 @@ mod tests {
                 working: has("working"),
                 serves_network: has("server"),
                 is_guarded: has("guarded"),
+                leaves: Vec::from_iter(
+                    ["sleep", "cat", "bash"]
+                        .into_iter()
+                        .filter(|name| has(name))
+                        .map(|name| Leaf {
+                            name: name.into(),
+                            has_tty_input: !has("detached"),
+                            names_file: has("operand"),
+                        }),
+                ),
                 names: vec![if has("ssh") { "ssh" } else { "program" }.into()],
                 ..Foreground::default()
             },
@@ -430,59 +412,6 @@ mod tests {
         }
         for reading in [Reading::Polling, Reading::Unknown, Reading::No] {
             assert_eq!(back(reading, "raw"), None, "{reading:?}");
-        }
-    }
-
-    #[test]
-    fn without_kernel_evidence_silence_has_to_last() {
-        for (line, traits, needed, kind) in [
-            ("zorble ", "again", 50, Open),
-            ("> ", "raw", 50, Open),
-            ("Name: ", "", 500, Open),
-            ("Use port 81? ", "server", 500, Open),
-            ("What is your name?\n", "", 500, Open),
-            ("Enter a name:\n", "", 500, Open),
-            ("zorble ", "noecho", 500, Secret),
-            ("zorble ", "raw", 500, Raw),
-            ("~\n", "raw full", 500, Raw),
-            ("Go? [y/N] ", "working", 800, Open),
-            ("Press Enter\n", "", 800, Open),
-            ("zorble\n", "raw", 2000, Raw),
-            ("zorble ", "", 10_000, Inferred),
-        ] {
-            assert_eq!(
-                verdict(Reading::Unknown, line, needed - 1, traits),
-                None,
-                "{line}"
-            );
-            assert_eq!(
-                verdict(Reading::Unknown, line, needed, traits),
-                Some(kind),
-                "{line}"
-            );
-        }
-    }
-
-    #[test]
-    fn without_kernel_evidence_a_server_or_a_quiet_job_asks_nothing() {
-        for (line, traits) in [
-            ("press h + enter to show help\n", "server"),
-            ("ready\n", "server raw"),
-            ("downloading\n", "noecho"),
-            ("Compiling... ", ""),
-            ("Compiling... ", "noecho"),
-            ("Downloading: ", ""),
-            ("[===>    ] 40%", "raw"),
-            ("[===>    ]", ""),
-            ("Results:\n", ""),
-            ("Name: ", "working"),
-            ("zorble ", "guarded"),
-        ] {
-            assert_eq!(
-                verdict(Reading::Unknown, line, 60_000, traits),
-                None,
-                "{line}"
-            );
         }
     }
 }

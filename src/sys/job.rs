@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Process, Tty, session, system};
+use super::{Process, Tty, arguments, session, system};
 
 /// The name of a process that is known to exist, but that the kernel does not show.
 pub const HIDDEN_NAME: &str = "a hidden process";
@@ -42,6 +42,18 @@ pub struct Foreground {
     pub is_guarded: bool,
     /// The names of its processes.
     pub names: Vec<String>,
+    /// Those that have no children. They are listed only if `reading` is unknown.
+    pub leaves: Vec<Leaf>,
+}
+
+/// A process that cannot be waiting for a child.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Leaf {
+    pub name: String,
+    /// Its standard input is a terminal. A script's background jobs do not get that.
+    pub has_tty_input: bool,
+    /// It has an argument that is neither an option, a number nor a device.
+    pub names_file: bool,
 }
 
 /// What one process has open.
@@ -63,7 +75,9 @@ pub fn foreground_members(leader: &Process) -> Vec<Process> {
 
 /// Looks at the foreground job of the terminal that `leader` started.
 pub fn foreground(tty: &Tty, leader: &Process) -> Foreground {
-    let members = foreground_members(leader);
+    let (members, others): (Vec<_>, Vec<_>) = session(leader.pid)
+        .into_iter()
+        .partition(|member| member.group == leader.foreground);
     let mut job = Foreground {
         working: members.iter().any(|member| member.runnable),
         names: members.iter().map(|member| member.name.clone()).collect(),
@@ -73,7 +87,6 @@ pub fn foreground(tty: &Tty, leader: &Process) -> Foreground {
     if job.reading == Reading::No {
         return job;
     }
-    let mut only_sleeps = !members.is_empty() && !job.is_guarded;
     for member in &members {
         let open = system::descriptors(member.pid);
         job.is_guarded |= open.is_none();
@@ -81,12 +94,26 @@ pub fn foreground(tty: &Tty, leader: &Process) -> Foreground {
         job.serves_network |= open.serves_network;
         job.serves_locally |= open.serves_locally;
         job.holds_pty |= open.holds_pty;
-        // A script's background jobs do not get the terminal, so a `sleep` that has it is waited for.
-        only_sleeps &= members.iter().any(|child| child.parent == member.pid)
-            || (member.name == "sleep" && open.has_tty_input);
-    }
-    if job.reading == Reading::Unknown && only_sleeps && !job.holds_pty {
-        job.reading = Reading::No;
+        let is_parent = || {
+            members
+                .iter()
+                .chain(&others)
+                .any(|child| child.parent == member.pid)
+        };
+        if job.reading == Reading::Unknown && !is_parent() {
+            job.leaves.push(Leaf {
+                name: member.name.clone(),
+                has_tty_input: open.has_tty_input,
+                names_file: arguments(member.pid)
+                    .iter()
+                    .skip(1)
+                    .any(|word| may_be_file(word)),
+            });
+        }
     }
     job
+}
+
+fn may_be_file(word: &str) -> bool {
+    !word.starts_with('-') && !word.starts_with("/dev/") && word.parse::<u64>().is_err()
 }

@@ -30,7 +30,7 @@ pub use file::{overwrite, private_dir, private_file, stage_file, write_atomicall
 pub use inherit::{
     ProcessLimits, raise_descriptor_limit, set_search_path, spare_limits, withhold_descriptors,
 };
-pub use job::{Foreground, HIDDEN_NAME, Reading, foreground, foreground_members};
+pub use job::{Foreground, HIDDEN_NAME, Leaf, Reading, foreground, foreground_members};
 pub use lock::Lock;
 pub use log::trace;
 pub use signals::{
@@ -134,7 +134,6 @@ pub fn ancestry() -> impl Iterator<Item = Process> {
 
 /// What is left in the pipe that a process reads, if that process prints to a terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(target_os = "macos", allow(dead_code))]
 pub enum Backlog {
     /// Input, or the end of the input.
     Unread,

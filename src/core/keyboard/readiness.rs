@@ -168,7 +168,10 @@ fn time_allowed(
         PaneStatus::Running if placement != Placement::Own && pane.quiet() < KEY_TIMEOUT => {
             KEY_TIMEOUT
         }
-        _ if pane.quiet() < KEY_TIMEOUT => BUSY_GRACE,
+        _ if pane.quiet() < KEY_TIMEOUT => {
+            let shell = pane.shell_process();
+            BUSY_GRACE + shell.map_or(Duration::ZERO, |shell| shell.settle_time())
+        }
         _ => Duration::ZERO,
     })
 }

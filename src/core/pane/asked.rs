@@ -12,7 +12,7 @@ use super::Pane;
 use crate::core::{Check, CommandSpan, Keyboard, Recording, follow};
 use crate::journal::{Activity, Command};
 use crate::model::Result;
-use crate::status::{Observation, PaneStatus, PromptKind, SETTLE, Truth};
+use crate::status::{Observation, PaneStatus, PromptKind, Truth};
 
 const FILE: &str = "asked.json";
 
@@ -72,13 +72,13 @@ impl Pane {
     }
 
     fn is_idle_without_marks(&mut self) -> Result<bool> {
-        if self
+        let Some(shell) = self
             .shell_process()
-            .is_none_or(|shell| shell.awaits_command() == Truth::No)
-        {
+            .filter(|shell| shell.awaits_command() != Truth::No)
+        else {
             return Ok(false);
-        }
-        let settled = Instant::now() + SETTLE.saturating_sub(self.quiet());
+        };
+        let settled = Instant::now() + shell.settle_time().saturating_sub(self.quiet());
         follow(self, settled, |_| Ok(Check::<()>::on_change()))?;
         Ok(self.observe()?.status == PaneStatus::Idle)
     }

@@ -41,7 +41,7 @@ pub(in crate::sys) fn descriptors(pid: i32) -> Option<Descriptors> {
 }
 
 pub fn backlog(pid: i32) -> Backlog {
-    let is_filter = shows_waits() && (is_tty(pid, 1) || is_tty(pid, 2)) && is(pid, 0, "pipe:");
+    let is_filter = (is_tty(pid, 1) || is_tty(pid, 2)) && is(pid, 0, "pipe:");
     let (input, flags) = (
         format!("/proc/{pid}/fd/0"),
         OFlags::RDONLY | OFlags::NONBLOCK,
@@ -59,7 +59,7 @@ pub fn backlog(pid: i32) -> Backlog {
         fs::read_to_string(format!("/proc/{pid}/wchan"))
             .is_ok_and(|wait| wait.contains("nanosleep"))
     };
-    match has_input || pauses() {
+    match has_input || (shows_waits() && pauses()) {
         true => Backlog::Unread,
         false => Backlog::Empty,
     }

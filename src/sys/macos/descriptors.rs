@@ -1,6 +1,7 @@
 //! What a process has open. The `libc` crate lacks these records of `<sys/proc_info.h>`.
 
 use super::{c_string, field};
+use crate::sys::Backlog;
 use crate::sys::job::Descriptors;
 
 /// `PROC_PIDFDVNODEPATHINFO` gives a `vnode_fdinfowithpath`, which ends with the path.
@@ -10,13 +11,19 @@ const FILE_PATH: usize = 176;
 const SOCKET: libc::c_int = 3;
 const SOCKET_FAMILY: usize = 184;
 const SOCKET_OPTIONS: usize = 188;
-/// Room for either record.
+/// `PROC_PIDFDPIPEINFO` gives a `pipe_fdinfo`, whose size field counts the unread bytes.
+const PIPE: libc::c_int = 6;
+const PIPE_SIZE: usize = 112;
+/// Room for any of these records.
 const RECORD_LEN: usize = 2048;
 const MAX_DESCRIPTORS: usize = 4096;
 
 /// `None` if the process may not be inspected.
 pub(in crate::sys) fn descriptors(pid: i32) -> Option<Descriptors> {
-    let mut open = Descriptors::default();
+    let mut open = Descriptors {
+        has_tty_input: is_tty(pid, 0),
+        ..Descriptors::default()
+    };
     for libc::proc_fdinfo {
         proc_fd,
         proc_fdtype,
@@ -26,9 +33,7 @@ pub(in crate::sys) fn descriptors(pid: i32) -> Option<Descriptors> {
         if kind == libc::PROX_FDTYPE_VNODE
             && let Some(file) = record(pid, proc_fd, FILE)
         {
-            let path = c_string(&file[FILE_PATH..]);
-            open.holds_pty |= path == b"/dev/ptmx";
-            open.has_tty_input |= proc_fd == 0 && path.starts_with(b"/dev/tty");
+            open.holds_pty |= c_string(&file[FILE_PATH..]) == b"/dev/ptmx";
         } else if kind == libc::PROX_FDTYPE_SOCKET
             && let Some(socket) = record(pid, proc_fd, SOCKET)
         {
@@ -40,6 +45,18 @@ pub(in crate::sys) fn descriptors(pid: i32) -> Option<Descriptors> {
         }
     }
     Some(open)
+}
+
+pub fn backlog(pid: i32) -> Backlog {
+    match record(pid, 0, PIPE).filter(|_| is_tty(pid, 1) || is_tty(pid, 2)) {
+        Some(pipe) if i64::from_ne_bytes(field(&pipe, PIPE_SIZE)) > 0 => Backlog::Unread,
+        Some(_) => Backlog::Empty,
+        None => Backlog::NoPipe,
+    }
+}
+
+fn is_tty(pid: i32, fd: i32) -> bool {
+    record(pid, fd, FILE).is_some_and(|file| file[FILE_PATH..].starts_with(b"/dev/tty"))
 }
 
 fn list(pid: i32) -> Option<Vec<libc::proc_fdinfo>> {

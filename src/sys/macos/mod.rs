@@ -6,6 +6,7 @@
 mod descriptors;
 mod watches;
 
+pub use descriptors::backlog;
 pub(super) use descriptors::descriptors;
 pub use watches::Watches;
 
@@ -15,7 +16,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Backlog, Foreground, Process, Reading, Tty};
+use super::{Foreground, Process, Reading, Tty};
 use crate::model::fingerprint;
 
 /// `PROC_PIDUNIQIDENTIFIERINFO`, whose 56 bytes hold the executable's UUID and a version number
@@ -183,10 +184,6 @@ pub fn reading_of(_: &Tty, _: i32) -> Reading {
 
 pub fn newest_pid() -> Option<i32> {
     None
-}
-
-pub fn backlog(_: i32) -> Backlog {
-    Backlog::NoPipe
 }
 
 pub fn exported_integers(_: i32, _: &[&str]) -> Option<Vec<i32>> {

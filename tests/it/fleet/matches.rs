@@ -188,6 +188,7 @@ fn an_agent_that_ends_its_turn_has_completed() {
 
 #[test]
 fn terminals_take_no_tmux_call_and_other_panes_one_for_each_look() {
+    crate::support::needs_wait_evidence!();
     let mut sandbox = Sandbox::with_pane("bash");
     sandbox.mux(&["split", "%0"]);
     sandbox.mux(&["split", "%0", "--right"]);

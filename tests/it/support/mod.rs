@@ -54,6 +54,16 @@ pub fn shows_waits() -> bool {
     cfg!(target_os = "linux") && std::env::var("PAIRMUX_EVIDENCE").as_deref() != Ok("portable")
 }
 
+/// Ends a test that is about the evidence that only Linux has, where that is missing.
+macro_rules! needs_wait_evidence {
+    () => {
+        if !crate::support::shows_waits() {
+            return eprintln!("skipped: the kernel does not show what a thread waits for");
+        }
+    };
+}
+pub(crate) use needs_wait_evidence;
+
 /// The path of a program that `tests/run` installs.
 #[track_caller]
 pub fn program(name: &str) -> PathBuf {

@@ -6,6 +6,7 @@ use crate::support::{Sandbox, python};
 
 #[test]
 fn each_way_of_reading_is_a_question_with_its_evidence() {
+    crate::support::needs_wait_evidence!();
     let s = Sandbox::with_shell("bash");
     let ask = "print('zorble ', end='')\n";
     for (source, kind, basis) in [
@@ -48,6 +49,7 @@ fn each_way_of_reading_is_a_question_with_its_evidence() {
 
 #[test]
 fn a_reader_that_hides_its_system_call_is_found_by_its_lock() {
+    crate::support::needs_wait_evidence!();
     let s = Sandbox::new().unprivileged();
     s.pm(&["new", "--name", "t"]).expect("created");
     // The kernel shields a program whose file cannot be read, as it does a setuid one.
@@ -62,6 +64,7 @@ fn a_reader_that_hides_its_system_call_is_found_by_its_lock() {
 
 #[test]
 fn a_program_that_does_not_read_is_running() {
+    crate::support::needs_wait_evidence!();
     let s = Sandbox::with_shell("bash");
     for source in [
         "print('Password: ', end=''); time.sleep(1.2)",

@@ -1,7 +1,7 @@
 //! A command means what it does when it is typed, and finds what its caller and the last one left.
 
 use super::in_each_shell;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, shows_waits};
 
 in_each_shell!(
     a_pipeline_and_a_last_argument_carry_over,
@@ -89,7 +89,9 @@ fn what_a_command_does_to_its_shell_leaves_it_usable() {
         ),
     ] {
         let s = Sandbox::with_shell(shell);
-        for command in commands {
+        // With its marks disabled, only the kernel shows that dash is back at its prompt.
+        let is_possible = |command: &&&str| shows_waits() || **command != "alias command=echo";
+        for command in commands.iter().filter(is_possible) {
             s.run(command).done(0, "");
             s.run("echo still; (exit 3)").done(3, "still");
         }

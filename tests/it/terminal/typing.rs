@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::in_each_shell;
-use crate::support::{Sandbox, program, until};
+use crate::support::{Sandbox, program, shows_waits, until};
 
 const ASK: &str = "printf 'me@host $ '; IFS= read -r x; echo \"$x\" > got";
 
@@ -62,6 +62,9 @@ fn a_prompt_hooks_question_is_left_alone(shell: &str) {
 /// The shell's own way to ask that is most like its prompt.
 fn own_question(shell: &str) -> &'static str {
     match shell {
+        // Only the interpreter's own state tells an exact imitation from the prompt.
+        "bash" if !shows_waits() => "read -e -p 'Ticket # ' x; echo $x > got",
+        "zsh" if !shows_waits() => "x=; vared -p 'Ticket # ' x; echo $x > got",
         "bash" => "read -e -p 'me@host $ ' x; echo $x > got",
         "zsh" => "x=; vared -p 'me@host $ ' x; echo $x > got",
         "fish" => "read -P 'Ticket # ' x; echo $x > got",
