@@ -66,9 +66,11 @@ impl Handoff {
             return Ok(false);
         };
         // The echo of keys is no answer; a new line is, and so is a reader that has moved on.
-        let entered = is_idle
-            || seen.job.reading == Reading::No
-            || pane.require_recording()?.has_new_line(*offset)?;
+        let has_moved_on = match seen.job.reading {
+            Reading::Unknown => asked.kind == PromptKind::Secret && question.is_none(),
+            known => known == Reading::No,
+        };
+        let entered = is_idle || has_moved_on || pane.require_recording()?.has_new_line(*offset)?;
         let asks_again = question.is_some_and(|again| match (asked.kind, again.kind) {
             (_, PromptKind::Secret) | (PromptKind::Raw, PromptKind::Raw) => true,
             (PromptKind::Secret, _) => false,

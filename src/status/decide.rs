@@ -142,7 +142,11 @@ fn is_at_marked_prompt(evidence: &Evidence, marks: &MarkEvidence) -> Verdict<boo
         Truth::Unknown
             if marks.shell.is_some() && !marks.has_gap && (marks_starts || !marks.has_new_line) =>
         {
-            marks.shell.is_some_and(|shell| !shell.keyed) || shell.is_raw
+            // A bare Enter starts no command, but a prompt hook may then run a program that asks.
+            let may_be_in_hook =
+                marks.has_new_line && marks.shell.is_some_and(|shell| !shell.from_editor);
+            (marks.shell.is_some_and(|shell| !shell.keyed) || shell.is_raw)
+                && (!may_be_in_hook || evidence.job()?.job.names.len() == 1)
         }
         Truth::Unknown if marks.shell.is_none() => {
             evidence.job()?.waits_for_command() || evidence.job()?.sleeps_unexplained()

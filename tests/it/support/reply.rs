@@ -99,7 +99,7 @@ pub fn normalised(text: &str, root: &Path) -> String {
             (r"\b\d+(B|KB)\b", "SIZE"),
             (r"pid \d+", "pid PID"),
             // What Linux finds by a blocked read, macOS finds by silence.
-            (r#""evidence":\["quiet""#, r#""evidence":["blocked-read"#),
+            (r#""evidence":\["quiet""#, r#""evidence":["blocked-read""#),
         ];
         rules
             .map(|(pattern, with)| (Regex::new(pattern).unwrap(), with))

@@ -89,9 +89,13 @@ fn what_a_command_does_to_its_shell_leaves_it_usable() {
         ),
     ] {
         let s = Sandbox::with_shell(shell);
-        // With its marks disabled, only the kernel shows that dash is back at its prompt.
-        let is_possible = |command: &&&str| shows_waits() || **command != "alias command=echo";
-        for command in commands.iter().filter(is_possible) {
+        // The last two stop dash's marks, and then only the kernel shows that it is at its prompt.
+        let count = if shell == "dash" && !shows_waits() {
+            3
+        } else {
+            commands.len()
+        };
+        for command in &commands[..count] {
             s.run(command).done(0, "");
             s.run("echo still; (exit 3)").done(3, "still");
         }
