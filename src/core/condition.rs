@@ -13,6 +13,7 @@ use crate::core::{
 use crate::journal::Activity;
 use crate::model::Result;
 use crate::status::{Observation, PaneStatus, PromptKind};
+use crate::sys::Reading;
 use crate::text::Echo;
 
 /// A shell that has replaced itself prints no mark, so even a wait for a mark probes this often.
@@ -54,6 +55,9 @@ pub enum Condition {
     Answered(Handoff),
     /// The shell is idle, or a program asks.
     Settles(Settling),
+    /// From this time on, a full-screen program takes keys. One that redraws without a pause is
+    /// never seen to ask.
+    TakesKeys(Instant),
 }
 
 /// How long a pane must have been silent for each verdict to end a wait. `None` is never.
@@ -227,6 +231,19 @@ impl Condition {
                     ));
                 }
                 Some(Outcome::Settled(observed))
+            }
+            Self::TakesKeys(from) if Instant::now() < *from => return Ok(Check::Again(*from)),
+            Self::TakesKeys(from) => {
+                let job = pane.probe();
+                let is_reading = job.job.reading >= Reading::Polling && !job.unread_input;
+                if job.full_screen && job.is_raw() && is_reading && !job.is_relayed() {
+                    let observed = observe_once(pane, seen)?;
+                    if observed.agent.is_none() && observed.status.is_busy() {
+                        return Ok(Check::Holds(Outcome::Settled(observed)));
+                    }
+                }
+                *from = Instant::now() + AGENT_PROBE;
+                return Ok(Check::Again(*from));
             }
             Self::Screen(_) | Self::Serves(_) | Self::Answered(_) | Self::Settles(_) => None,
         };

@@ -15,6 +15,8 @@ use crate::text::{Echo, Excerpt, Limits, WithoutEcho};
 
 /// The lines shown of a command that is still going, and in the reply of a wait.
 pub const UNFINISHED_LINES: usize = 20;
+/// How long a full-screen program that never stops drawing gets to show what its input did.
+const REDRAW_TIME: Duration = Duration::from_secs(1);
 
 pub struct Turn {
     /// Where in a terminal's log the output of interest starts.
@@ -75,12 +77,15 @@ impl Turn {
             other_prompt: prompt_silence,
             awaits_output: pattern.is_some() || !self.services.is_empty(),
         };
+        let redraws = (self.starts_full_screen && !settling.awaits_output)
+            .then(|| Condition::TakesKeys(Instant::now() + REDRAW_TIME));
         let mut conditions = Vec::from_iter(
             pattern
                 .into_iter()
                 .chain(end.into_iter().flatten())
                 .chain(self.services.drain(..).map(Condition::service))
-                .chain([Condition::Settles(settling)]),
+                .chain([Condition::Settles(settling)])
+                .chain(redraws),
         );
         let (outcome, output) = match pane.recording() {
             Some(_) => self.in_terminal(pane, &mut conditions),

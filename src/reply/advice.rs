@@ -105,7 +105,7 @@ fn advice_at_menu(pane: &Pane, prompt: &Prompt) -> Vec<Hint> {
     }
 }
 
-fn is_pager(pane: &Pane, prompt: &Prompt) -> bool {
+pub(super) fn is_pager(pane: &Pane, prompt: &Prompt) -> bool {
     let is_worded = PAGER_PROMPTS.iter().any(|it| prompt.text.contains(it));
     // While a search is being typed, `q` would go into it.
     let may_be_one = (prompt.kind == PromptKind::Raw || prompt.text == ":")

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::advice::is_pager;
 use super::{Reply, Status, TurnReply};
 use crate::core::{Output, Pane};
 use crate::model::{Point, Result};
@@ -111,17 +112,26 @@ impl Reply<TurnReply> {
     pub fn with_view_if_full_screen(self, pane: &Pane, limits: Limits) -> Result<Self> {
         let state = &self.body.state;
         let takes_keys = |prompt: &Prompt| prompt.kind == PromptKind::Raw;
+        // git has less stay on the ordinary screen, where it scrolls both ways all the same.
+        let is_paging = state.prompt.iter().any(|prompt| is_pager(pane, prompt));
         let may_be_drawn = match self.status {
-            Status::AwaitingInput => pane.is_full_screen() || state.prompt.iter().any(takes_keys),
+            Status::AwaitingInput => {
+                is_paging || pane.is_full_screen() || state.prompt.iter().any(takes_keys)
+            }
             Status::Running | Status::PatternFound => pane.may_be_full_screen(),
             _ => false,
         };
         if !may_be_drawn || state.screen.is_some() {
             return Ok(self);
         }
-        Ok(match pane.screen()?.filter(PaneScreen::is_full_screen) {
-            Some(screen) => self.with_view(pane, &screen, limits),
-            None => self,
-        })
+        Ok(
+            match pane
+                .screen()?
+                .filter(|screen| is_paging || screen.is_full_screen())
+            {
+                Some(screen) => self.with_view(pane, &screen, limits),
+                None => self,
+            },
+        )
     }
 }

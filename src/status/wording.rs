@@ -113,9 +113,11 @@ pub fn is_repl_prompt(line: &str) -> bool {
         || (line.starts_with("In [") && line.ends_with("]:"))
 }
 
-/// Whether a menu library leaves its cursor on such a line: its question, or its help.
+/// Whether a menu library leaves its cursor on such a line: its question, its help or its buttons.
 pub fn ends_a_menu(line: &str) -> bool {
-    line.starts_with("? ") || line.starts_with("↑↓ ")
+    line.starts_with("? ")
+        || line.starts_with("↑↓ ")
+        || (line.starts_with('│') && line.contains(" <"))
 }
 
 /// Whether the line asks for something even if a line break follows it.

@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 
 use crate::core::{Check, Keyboard, Pane, follow};
 use crate::model::{Error, ErrorKind, Key, Result};
+use crate::status::agent::{Screen, State};
 use crate::status::menu::{Controls, Menu, MenuOption};
 use crate::status::{JobEvidence, PaneStatus, SETTLE};
 use crate::sys::Reading;
+use crate::tmux::Capture;
 
 /// How long a program gets to draw its menu, or to react to a key that must have an effect.
 const DRAW_TIMEOUT: Duration = Duration::from_secs(3);
@@ -66,8 +68,7 @@ impl<'a> OpenMenu<'a> {
         let found = follow(pane, deadline.min(Instant::now() + DRAW_TIMEOUT), |pane| {
             let (observed, job) = (pane.observe()?, pane.probe());
             if observed.agent.is_some() {
-                let why = "a coding agent takes `answer`, which checks its dialog's fingerprint";
-                return Err(Error::new(ErrorKind::Unsafe, why).with_hint(pane.hint("screen")));
+                return Err(for_an_agent(pane));
             }
             let menu = match observed.status.is_busy() && takes_keys(&job) {
                 true => Menu::read(&pane.require_screen()?),
@@ -79,6 +80,11 @@ impl<'a> OpenMenu<'a> {
             })
         })?;
         pane.require_alive()?;
+        // Behind ssh, only the screen shows that the program is an agent.
+        let shown = pane.capture(Capture::Screen)?.unwrap_or_default();
+        if Screen::read(shown.as_bytes()).state == State::Dialog {
+            return Err(for_an_agent(pane));
+        }
         let (menu, job) = found
             .flatten()
             .ok_or_else(|| refusal(pane, "the screen shows no menu with a selection"))?;
@@ -177,6 +183,14 @@ impl<'a> OpenMenu<'a> {
 /// Whether the job reads single keys, and has read all that it was given.
 fn takes_keys(job: &JobEvidence) -> bool {
     job.is_raw() && !job.unread_input && job.job.reading != Reading::No
+}
+
+fn for_an_agent(pane: &Pane) -> Error {
+    refusal(
+        pane,
+        "a coding agent takes `answer`, which checks its dialog's fingerprint",
+    )
+    .with_hint(pane.hint("screen"))
 }
 
 fn refusal(pane: &Pane, why: impl Display) -> Error {

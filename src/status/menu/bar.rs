@@ -12,7 +12,9 @@ pub fn read(screen: &PaneScreen, lines: &[Line<'_>]) -> Option<Menu> {
     let last = menu.options.last()?.start.row;
     let is_pager = ["(END)", "--More--"].map(|it| lines[selected].text().contains(it));
     let is_cursor_away = !screen.shows_cursor() || screen.cursor.row >= last;
-    (is_cursor_away && !is_pager.contains(&true)).then_some(menu)
+    // The rows below a table's heading seldom all line up with it.
+    let is_unbroken = last - menu.options[0].start.row + 1 == menu.options.len();
+    (is_cursor_away && is_unbroken && !is_pager.contains(&true)).then_some(menu)
 }
 
 /// The one row that has a highlight at its start. A title bar and a status line do not count.

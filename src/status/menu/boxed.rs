@@ -76,7 +76,8 @@ fn unframed_list<'a>(body: &[Line<'a>]) -> (Vec<Line<'a>>, bool) {
     let is_painted = |row: &Line<'_>| {
         let text = row.trimmed().cells;
         // A text field is painted too, and filled with underscores.
-        text.first().is_some_and(|cell| cell.fill() != edge.fill()) && !row.text().ends_with('_')
+        // Without colours, only the inside of a checkbox is.
+        text.iter().take(2).any(|cell| cell.fill() != edge.fill()) && !row.text().ends_with('_')
     };
     let Some(known) = body.iter().position(is_painted) else {
         return (Vec::new(), true);

@@ -2,12 +2,13 @@
 
 use super::option::words;
 use super::{Menu, MenuOption};
-use crate::text::picture::{Line, PaneScreen};
+use crate::text::picture::{Line, PaneScreen, StyledCell};
 
 /// What may stand to the left of a label: the arrows of a list that scrolls, and the dash of an
 /// option that is disabled.
 const MARGIN_MARKS: &str = " ↑↓-";
-/// The rows below a list that may hold a description, an error and the keys.
+/// The rows below a list that may hold a description, an error and the keys. A list with a marked
+/// question is surely a menu, and may have as many below as above.
 const MAX_FOOTER_ROWS: usize = 3;
 /// The rows above a list that may hold its question and instructions.
 const MAX_HEADER_ROWS: usize = 8;
@@ -41,11 +42,12 @@ pub fn around(screen: &PaneScreen, lines: &[Line<'_>], selected: Line<'_>) -> Op
         Vec::from_iter(options.map(|line| MenuOption::read(line.from(column), false)))
     };
     let mut options = unselected(above);
+    let asked =
+        marked_question(&lines[..options.first().map_or(selected.row(), |it| it.start.row)]);
     // A heading may line up with the options.
-    if options
-        .first()
-        .is_some_and(|first| first.label.ends_with([':', '?']))
-    {
+    let is_heading =
+        |it: &MenuOption| it.label.ends_with(':') || (asked.is_none() && it.label.ends_with('?'));
+    if options.first().is_some_and(is_heading) {
         options.remove(0);
     }
     options.push(MenuOption::read(selected, true));
@@ -53,9 +55,9 @@ pub fn around(screen: &PaneScreen, lines: &[Line<'_>], selected: Line<'_>) -> Op
 
     let header = &lines[..options[0].start.row];
     let footer = &lines[selected.row() + below.len() + 1..];
-    let asked = marked_question(header);
     let is_list = options.len() > 1 || asked.is_some();
-    (is_list && is_in_use(screen, footer)).then(|| Menu {
+    let footer_rows = asked.as_ref().map_or(MAX_FOOTER_ROWS, |_| MAX_HEADER_ROWS);
+    (is_list && is_in_use(screen, footer, footer_rows)).then(|| Menu {
         question: asked.unwrap_or_else(|| heading(header)),
         options,
         ..Menu::default()
@@ -63,11 +65,11 @@ pub fn around(screen: &PaneScreen, lines: &[Line<'_>], selected: Line<'_>) -> Op
 }
 
 /// Whether the rows below a list are its own, and not what a program has printed since.
-fn is_in_use(screen: &PaneScreen, footer: &[Line<'_>]) -> bool {
+fn is_in_use(screen: &PaneScreen, footer: &[Line<'_>], max_rows: usize) -> bool {
     let shown = Vec::from_iter(footer.iter().copied().filter(|line| !line.is_blank()));
     let has_cursor = |line: Line<'_>| screen.shows_cursor() && line.contains(screen.cursor);
     let takes_input = |line| is_question(line) || (has_cursor(line) && !is_key_help(line));
-    shown.len() <= MAX_FOOTER_ROWS && !shown.into_iter().any(takes_input)
+    shown.len() <= max_rows && !shown.into_iter().any(takes_input)
 }
 
 /// The question that starts with `?`, as the libraries modelled on inquirer write it.
@@ -75,7 +77,10 @@ fn marked_question(header: &[Line<'_>]) -> Option<String> {
     let header = &header[header.len().saturating_sub(MAX_HEADER_ROWS)..];
     let start = header.iter().rposition(|line| is_question(*line))?;
     let mut text = String::new();
-    for line in header[start..].iter().take_while(|line| !line.is_blank()) {
+    for line in &header[start..] {
+        if line.is_blank() || is_separator(*line) {
+            break;
+        }
         text += &line.text();
         text += if fills_its_row(*line) { "" } else { " " };
     }
@@ -107,9 +112,11 @@ pub fn is_key_help(line: Line<'_>) -> bool {
     names.iter().any(|name| text.contains(name))
 }
 
+/// Whether a row is a rule, which may have a title in it.
 fn is_separator(line: Line<'_>) -> bool {
     let cells = line.trimmed().cells;
-    cells.len() > 2 && cells.iter().all(|cell| "-─=".contains(cell.character))
+    let is_stroke = |cell: &StyledCell| "-─=".contains(cell.character);
+    matches!(cells, [first, _, .., last] if is_stroke(first) && is_stroke(last))
 }
 
 fn fills_its_row(line: Line<'_>) -> bool {

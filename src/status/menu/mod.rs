@@ -16,6 +16,7 @@ mod tests;
 
 pub use option::{Likeness, MenuOption};
 
+use super::wording::asks_for_secret;
 use super::{Prompt, PromptKind};
 use crate::text::picture::PaneScreen;
 
@@ -59,7 +60,12 @@ impl Menu {
             pointer::read,
             bar::read,
         ];
-        readers.iter().find_map(|read| read(screen, &lines))
+        let mut menu = readers.iter().find_map(|read| read(screen, &lines))?;
+        // If several options look selected, none is known to be.
+        if menu.selected().is_none() {
+            menu.options.iter_mut().for_each(|it| it.selected = false);
+        }
+        Some(menu)
     }
 
     /// What a reply lists: the options, or else the buttons if one of them has the focus.
@@ -98,6 +104,9 @@ impl Prompt {
             // Words such as "token" or "press Enter" in a menu do not make it take a line.
             self.kind = PromptKind::Raw;
             self.evidence.push("menu");
+        } else if asks_for_secret(&menu.question) {
+            // It is a box with a text field.
+            self.kind = PromptKind::Secret;
         }
     }
 }

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::{Controls, Likeness, Menu, MenuOption};
+use crate::status::{Prompt, PromptKind};
 use crate::text::picture::PaneScreen;
 use crate::tmux::parse_screen;
 
@@ -110,6 +111,11 @@ fn home_made_menus_are_read() {
             "«Title»»\n\n  [x] one\n  «[ ] 二つ»»",
             "Title [+one, *-二つ]",
         ),
+        (
+            "? Go\n == A ==\n❯ Why?\n -- B --\n  --force",
+            "Go [*Why?, --force]",
+        ),
+        ("? Go\n  Why?\n❯ b\n\n1\n2\n3\n4", "Go [Why?, *b]"),
         ("? Go (Use arrow keys)\n❯ only", "Go [*only]"),
     ] {
         assert_eq!(described(&drawn(screen)).as_deref(), Some(expected));
@@ -128,6 +134,7 @@ fn what_only_resembles_a_menu_is_none() {
         "◆  Pick\n│  ● one\n│  ○ two\n└\n$ ¦",
         "* one\n  ¦two",
         "one\n«¦two»»\nthree\n~",
+        "load\n\n«PID USER»»\n  1 root\n301 root",
         "one\ntwo\n«(END)»»¦",
         "┌─────────┐\n│ Go?     │\n│ «<Yes>»»   │\n└─────────┘\n$ ¦",
         "3/4 passed\n> one\n> two\nname: ¦",
@@ -137,9 +144,25 @@ fn what_only_resembles_a_menu_is_none() {
 }
 
 #[test]
+fn a_box_that_asks_for_a_password_is_secret() {
+    let mut prompt = Prompt {
+        kind: PromptKind::Raw,
+        text: String::new(),
+        evidence: Vec::new(),
+        options: Vec::new(),
+    };
+    let screen = "┌───────────┐\n│ Password: │\n│ ¦«_________»» │\n│   <Ok>    │\n└───────────┘";
+    prompt.take_from(&Menu::read(&drawn(screen)).unwrap());
+    assert_eq!(
+        (prompt.kind, &*prompt.text),
+        (PromptKind::Secret, "Password:")
+    );
+}
+
+#[test]
 fn checkboxes_without_colours_show_no_selection() {
     let menu = Menu::read(&drawn("◆  Pick\n│  ◻ one\n│  ◻ two\n└\n")).unwrap();
-    assert_eq!(menu.selected(), None);
+    assert!(menu.options.iter().all(|option| !option.selected));
 }
 
 #[test]

@@ -2,13 +2,12 @@
 
 use serde_json::json;
 
-use crate::support::{Reply, Sandbox, tool};
+use crate::support::{Client, Reply, Sandbox, tool};
 
 /// A menu that shows four of its options at a time, and prints the one that Enter accepted.
 /// `before_drawing` runs after each key.
-fn scrolling_menu(labels: &str, before_drawing: &str) -> (Sandbox, Reply) {
-    let s = sandbox();
-    let source = format!(
+fn menu_source(labels: &str, before_drawing: &str) -> String {
+    format!(
         r#"tty.setcbreak(0)
 labels, at, top = {labels}, 0, 0
 while True:
@@ -20,8 +19,14 @@ while True:
     at = min(max(at + {{b"\x1b[B": 1, b"\x1b[A": -1}}[key], 0), len(labels) - 1)
     {before_drawing}
 print("took", labels[at])"#
-    );
-    let reply = s.run(&s.python(&source)).expect("awaiting-input");
+    )
+}
+
+fn scrolling_menu(labels: &str, before_drawing: &str) -> (Sandbox, Reply) {
+    let s = sandbox();
+    let reply = s
+        .run(&s.python(&menu_source(labels, before_drawing)))
+        .expect("awaiting-input");
     (s, reply)
 }
 
@@ -100,6 +105,39 @@ fn a_menu_that_is_only_printed_takes_no_key() {
         .expect("awaiting-input");
     s.pm(&["choose", "t", "a"]).fails("E_UNSAFE");
     s.pm(&["peek", "t"]).expect("awaiting-input");
+}
+
+#[test]
+fn a_coding_agents_dialog_is_left_to_answer() {
+    let s = Sandbox::new();
+    s.pm(&["new", "--name", "t", "--size", "90x28"]);
+    let dialog = include_str!("../agent/screens/claude-command-90x28.ansi");
+    s.write("cwd/dialog", dialog.trim_end());
+    s.run(&s.python(
+        "tty.setcbreak(0)\nprint('\\x1b[H\\x1b[J' + open('dialog').read(), end='')\nos.read(0, 1)",
+    ))
+    .expect("awaiting-input");
+    let refusal = s.pm(&["choose", "t", "Yes"]).fails("E_UNSAFE");
+    assert!(refusal.mentions("pairmux screen t"), "{refusal}");
+}
+
+#[test]
+fn a_tool_chooses_through_send_and_in_any_pane() {
+    let (s, _) = scrolling_menu("['red', 'green']", "");
+    let mut client = Client::new(&s, &[]);
+    let mixed = client.call(
+        "send",
+        json!({"terminal": "t", "choose": "red", "enter": true}),
+    );
+    assert_eq!(mixed["isError"], true);
+    let reply = client.reply("send", json!({"terminal": "t", "choose": "GREEN"}));
+    assert!(reply["output"].as_str().unwrap().ends_with("took green"));
+
+    let command = s.python(&menu_source("['red', 'green']", "")) + "; cat";
+    let pane = s.tmux(&["new-window", "-dP", "-F", "#{pane_id}", &command]);
+    s.until_screen(pane.trim(), "green");
+    s.pm(&["choose", pane.trim(), "green"]);
+    s.until_screen(pane.trim(), "took green");
 }
 
 #[test]

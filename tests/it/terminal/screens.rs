@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, until};
 
 /// A terminal of 60x12 in which a Python program has set the tty to raw, and goes on with `source`.
 fn running(source: &str) -> Sandbox {
@@ -54,6 +54,27 @@ fn send_returns_an_editors_whole_screen_and_none_of_it_afterwards() {
     assert!(reply.output().starts_with("one\n…"), "{reply}");
     s.pm(&["send", "t", "--text", ":wq", "--enter", "--wait"])
         .done(0, "left");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn send_returns_the_screen_of_a_program_that_never_stops_drawing() {
+    let s = Sandbox::with_shell("bash");
+    let clock = s.python(
+        r#"tty.setcbreak(0)
+got = b""
+print("\x1b[?1049h")
+while True:
+    if select.select([0], [], [], 0.03)[0]: got += os.read(0, 9)
+    print("\x1b[Hgot", got.decode(), time.time())"#,
+    );
+    s.pm(&["run", "t", &clock, "--until", "got"])
+        .expect("pattern-found");
+    // The test would time out long before the call.
+    let mut send = s.start(&["send", "t", "--text", "x", "--wait", "--timeout", "1h"]);
+    until("the reply", || !send.is_running());
+    let reply = send.reply();
+    assert!(reply.output().starts_with("got x"), "{reply}");
 }
 
 #[test]
