@@ -12,10 +12,12 @@ import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from model_steps import STEPS
+from model_lasting import LASTING_STEPS
+from model_steps import TERMINAL_STEPS
 from model_world import Violation, World
 from rig import Rig
 
+STEPS = {**TERMINAL_STEPS, **LASTING_STEPS}
 SHELLS = ["bash", "zsh", "dash", "fish"]
 # Most of a sequence's time is spent waiting.
 WORKERS = 12
@@ -36,7 +38,7 @@ def play(binary: str, shell: str, steps: list[Step]) -> tuple[int, str] | None:
     with Rig(binary) as rig:
         world, count = World(rig, shell), 0
         try:
-            for count, (name, choice) in enumerate([("new", 0), *steps, ("release", 0)]):
+            for count, (name, choice) in enumerate([("new", len(shell)), *steps, ("release", 0), ("listen", 0)]):
                 world.history.append(f"-- {name} {choice}")
                 STEPS[name][1](world, choice)
                 world.check_records()

@@ -1,14 +1,14 @@
 """The steps of the model-based test. Each can be taken in any state, so any can be left out."""
 
 import contextlib
-import json
 import os
+import re
 import shutil
 import signal
 import time
 from collections.abc import Callable
 
-from model_world import World, code_of, is_running, require
+from model_world import LIMIT, World, code_of, is_running, require
 from rig import Reply
 
 # A question that the shell asks by itself, in the way that looks most like its prompt.
@@ -20,16 +20,23 @@ OWN_QUESTION = {
 }
 
 
+def exit_code_of(number: int) -> int:
+    return number % 7 if number % 7 > 4 else 0
+
+
 def command(number: int, before: str = "") -> str:
-    return f"echo {number} >>ran; {before}echo out{number}" + (f"; sh -c 'exit {number % 7}'" if number % 7 > 4 else "")
+    code = exit_code_of(number)
+    return f"echo {number} >>ran; {before}echo out{number}" + (f"; sh -c 'exit {code}'" if code else "")
 
 
 def require_own_result(world: World, reply: Reply, number: int) -> None:
     """It is whole, or else the reply says that it may not be."""
     world.certain.add(number)
+    if number > world.last_told:
+        world.untold.add(number)
     admits = any("missing" in hint for hint in reply.get("next", []))
-    lines = [line for line in reply["output"].splitlines() if not line.startswith("Ticket #")]
-    require(reply.get("exit_code") == (number % 7 if number % 7 > 4 else 0), f"not the exit code of {number}")
+    lines = [line for line in reply["output"].splitlines() if not re.match(r"Ticket #|\d*$|…", line)]
+    require(reply.get("exit_code") == exit_code_of(number), f"not the exit code of {number}")
     others = [line for line in lines if line.startswith("out") and line != f"out{number}"]
     require(lines == [f"out{number}"] or (admits and not others), f"not the output of {number}")
 
@@ -173,13 +180,13 @@ def kill(world: World, _: int) -> None:
     world.state, world.current = "dead", None
 
 
-def new(world: World, _: int) -> None:
-    reply = world.call("new", "--name", "t", "--shell", world.shell)
+def new(world: World, choice: int) -> None:
+    limit = LIMIT * (choice % 2)
+    reply = world.call("new", "--name", "t", "--shell", world.shell, "--journal-limit", str(limit))
     require(code_of(reply) == ("" if world.state == "dead" else "E_EXISTS"), f"new while {world.state}")
     if reply["ok"]:
-        world.leader = json.loads((world.journal() / "meta.json").read_text())["leader"]["pid"]
-        world.server = int(world.rig.tmux("display", "-p", "#{pid}"))
-        world.state, world.told_of_question = "idle", False
+        world.has_limit = limit > 0
+        world.adopt_processes()
 
 
 def prune(world: World, _: int) -> None:
@@ -246,12 +253,17 @@ def stall(world: World, choice: int) -> None:
     recover(world)
 
 
+def lose_server(world: World) -> None:
+    world.signal(world.server, signal.SIGKILL)
+    world.until("the terminal to end", lambda: not is_running(world.leader) and world.row()["status"] == "dead")
+    require(world.row()["ended"] == "lost", "not lost")
+    world.until("its job to end", lambda: not open_gate(world))
+    world.state, world.current = "dead", None
+
+
 def kill_server(world: World, choice: int) -> None:
     if world.state != "dead":
-        world.signal(world.server, signal.SIGKILL)
-        world.until("the terminal to end", lambda: not is_running(world.leader) and world.row()["status"] == "dead")
-        world.until("its job to end", lambda: not open_gate(world))
-        world.state, world.current = "dead", None
+        lose_server(world)
         new(world, choice)
 
 
@@ -269,6 +281,7 @@ def damage(world: World, choice: int) -> None:
     if world.state != "idle":
         return
     await_idle(world)
+    world.is_damaged = True
     path = world.journal() / ["raw.log", "index.jsonl", "recorder.state"][choice % 3]
     if choice % 2 and path.name != "recorder.state":
         path.unlink(missing_ok=True)
@@ -277,14 +290,14 @@ def damage(world: World, choice: int) -> None:
     recover(world)
 
 
-def restart(world: World, choice: int) -> None:
+def reuse_name(world: World, choice: int) -> None:
     kill(world, choice)
     [read, run, prune][choice % 3](world, choice)
     new(world, choice)
 
 
 # Each step, and how often it is taken.
-STEPS: dict[str, tuple[float, Callable[[World, int], None]]] = {
+TERMINAL_STEPS: dict[str, tuple[float, Callable[[World, int], None]]] = {
     "run": (40, run),
     "read": (16, read),
     "release": (24, release),
@@ -294,7 +307,7 @@ STEPS: dict[str, tuple[float, Callable[[World, int], None]]] = {
     "hold": (1.5, hold),
     "ask": (2, ask),
     "draft": (0.7, draft),
-    "restart": (1, restart),
+    "reuse_name": (1, reuse_name),
     "replace_shell": (0.5, replace_shell),
     "interrupt_client": (1.2, interrupt_client),
     "kill_recorder": (1, kill_recorder),

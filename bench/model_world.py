@@ -19,6 +19,8 @@ from rig import Reply, Rig
 SLACK = 7
 # The longest that a call without a timeout may take, and that anything due may be awaited.
 LONGEST = 20
+# The limit of every other journal.
+LIMIT = 64 << 10
 
 # fish runs its prompt hooks without echo, so there the answer does not end the line.
 ASK = """printf 'Ticket # '; : >asking; IFS= read -r answer && echo "$answer" >>heard; [ -z "$NO_ECHO" ] || echo\n"""
@@ -72,6 +74,19 @@ class World:
         # The last reply said that something asks.
         self.told_of_question = False
         self.leader = self.server = 0
+        self.has_limit = False
+        # The reader of events: its cursor, the last result that it was told, and those that it is owed.
+        self.cursor: str = self.call("events", "--wait", timeout=0)["cursor"]
+        self.last_told = 0
+        self.untold: set[int] = set()
+        # A file has been damaged since it last read, so a result that it is owed may have no exit code.
+        self.is_damaged = False
+
+    def adopt_processes(self) -> None:
+        """Take note of a terminal that has just been started."""
+        self.leader = json.loads((self.journal() / "meta.json").read_text())["leader"]["pid"]
+        self.server = int(self.rig.tmux("display", "-p", "#{pid}"))
+        self.state, self.current, self.told_of_question = "idle", None, False
 
     def number(self) -> int:
         self.serial += 1

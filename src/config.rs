@@ -14,15 +14,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
+use crate::journal::JournalLimit;
 use crate::model::{Error, Result, Span};
 
 /// Each setting's key in the file, and its variable.
-pub const SETTINGS: [(&str, &str); 4] = [
+pub const SETTINGS: [(&str, &str); 5] = [
     ("theme", "PAIRMUX_THEME"),
     ("refresh_interval", "PAIRMUX_REFRESH_INTERVAL"),
     ("agent_command", "PAIRMUX_AGENT_COMMAND"),
     ("notify_command", "PAIRMUX_NOTIFY_CMD"),
+    ("journal_limit", "PAIRMUX_JOURNAL_LIMIT"),
 ];
+const NOT_TOML: &str = "not TOML";
 /// The largest settings file that is read.
 const MAX_FILE: u64 = 1 << 20;
 /// Refreshing more often would keep a core busy, and less often would no longer be a live view.
@@ -50,6 +53,7 @@ pub struct Settings {
     pub refresh_interval: Option<Duration>,
     pub agent_command: Option<String>,
     pub notify_command: Option<String>,
+    pub journal_limit: JournalLimit,
     /// The invalid settings, each with its file and line or its variable.
     pub faults: Vec<String>,
 }
@@ -120,12 +124,19 @@ impl Settings {
         }
     }
 
+    /// The limit, and any fault that may have kept another from being read.
+    pub fn into_journal_limit(self) -> (JournalLimit, Option<String>) {
+        let may_be_it =
+            |fault: &String| fault.contains("journal_limit") || fault.contains(NOT_TOML);
+        (self.journal_limit, self.faults.into_iter().find(may_be_it))
+    }
+
     fn take_file(&mut self, text: &str, name: &str) {
         let line = |offset: usize| 1 + text.bytes().take(offset).filter(|b| *b == b'\n').count();
         let (table, errors) = DeTable::parse_recoverable(text);
         let mut faults = Vec::from_iter(errors.iter().map(|error| {
             let at = error.span().map_or(0, |span| span.start);
-            (line(at), format!("not TOML: {}", error.message()))
+            (line(at), format!("{NOT_TOML}: {}", error.message()))
         }));
         let broken = Vec::from_iter(faults.iter().map(|(line, _)| *line));
         for (key, value) in table.get_ref() {
@@ -141,7 +152,7 @@ impl Settings {
                     SETTINGS.map(|(known, _)| known).join(", ")
                 )),
                 DeValue::String(text) => self.set(key, text),
-                DeValue::Integer(number) if key == "refresh_interval" => {
+                DeValue::Integer(number) if matches!(key, "refresh_interval" | "journal_limit") => {
                     self.set(key, &number.to_string())
                 }
                 DeValue::Float(number) if key == "refresh_interval" => {
@@ -173,6 +184,10 @@ impl Settings {
                 let interval = interval(text.trim()).filter(|time| REFRESH_RANGE.contains(time));
                 let wanted = "seconds, or a duration such as \"500ms\", from 50ms to 1h";
                 self.refresh_interval = Some(interval.ok_or_else(|| wrong(wanted))?);
+            }
+            "journal_limit" => {
+                let wanted = "a size of at least 64K, such as \"64M\", or 0 for no limit";
+                self.journal_limit = text.parse().map_err(|_| wrong(wanted))?;
             }
             "agent_command" => self.agent_command = command(),
             _ => self.notify_command = command(),
@@ -222,13 +237,14 @@ mod tests {
 
     #[test]
     fn every_setting_is_read() {
-        let text = "# mine\r\ntheme = 'Light'\r\nrefresh_interval = 0.5\r\n\
+        let text = "# mine\r\njournal_limit = '1M'\r\ntheme = 'Light'\r\nrefresh_interval = 0.5\r\n\
                     agent_command = \"codex exec\"\r\nnotify_command = 'say \"hi\"'\r\n";
         let expected = Settings {
             theme: Theme::Light,
             refresh_interval: Some(Duration::from_millis(500)),
             agent_command: Some("codex exec".into()),
             notify_command: Some("say \"hi\"".into()),
+            journal_limit: "1024K".parse().unwrap(),
             faults: Vec::new(),
         };
         assert_eq!(parsed(text), expected);

@@ -16,6 +16,7 @@ mod mcp;
 mod model;
 mod recorder;
 mod reply;
+mod restore;
 mod screenshot;
 mod shell;
 mod status;

@@ -8,13 +8,21 @@ use serde_json::{Value, json};
 
 use crate::core::Context;
 use crate::journal::Activity;
-use crate::model::{Error, Hint, Result, Text, quote, sha256_hex};
+use crate::model::{Error, Result, quote, sha256_hex};
 use crate::status::agent::{Agent, HookProfile};
 use crate::sys;
 
 const VERB: &str = " agent state ";
 /// Where the files that profiles give to agents go, in the state directory.
 const FILES_DIRECTORY: &str = ".agent-hooks";
+
+/// Where an agent that is about to start gets its hooks from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum HookSource {
+    Installed,
+    ThisRun,
+    Missing,
+}
 
 /// The hooks of one agent.
 pub struct Hooks {
@@ -158,14 +166,21 @@ impl Hooks {
         Ok(path)
     }
 
-    /// `command` with what gives one run its hooks, or `None` if the agent has to go without.
-    fn add_to(&self, command: &[u8], context: &Context) -> Result<Option<Vec<u8>>> {
+    pub(super) fn source(&self) -> HookSource {
         let (flags, environment) = (&self.profile.flags, &self.profile.environment);
+        let can_give = !(flags.is_empty() && environment.is_empty());
         if !self.profile.merges && self.are_installed() {
-            return Ok(Some(command.into()));
-        } else if (flags.is_empty() && environment.is_empty()) || self.has_conflict() {
-            return Ok(None);
+            HookSource::Installed
+        } else if can_give && !self.has_conflict() {
+            HookSource::ThisRun
+        } else {
+            HookSource::Missing
         }
+    }
+
+    /// `command` with what gives one run its hooks.
+    pub(super) fn add_to(&self, command: &[u8], context: &Context) -> Result<Vec<u8>> {
+        let (flags, environment) = (&self.profile.flags, &self.profile.environment);
         let directory = self.write_files(context)?;
         let word = |text| quote(&self.expand(text, &directory)).to_string();
         let export =
@@ -176,39 +191,13 @@ impl Hooks {
                 .map(|(name, value)| export((name, value))),
         );
         let after = String::from_iter(flags.iter().map(|flag| format!(" {}", word(flag))));
-        Ok(Some(
-            [before.as_bytes(), command, after.as_bytes()].concat(),
-        ))
+        Ok([before.as_bytes(), command, after.as_bytes()].concat())
     }
 }
 
 /// Whether a variable's value is one that an outer pairmux set.
 fn is_ours(value: &Path) -> bool {
     value.iter().any(|part| part == FILES_DIRECTORY)
-}
-
-/// The command that starts the agent with its hooks: `own`, or else its usual one. Also returns
-/// advice if it has to start without them.
-pub fn start_command(
-    agent: Agent,
-    own: Option<Text>,
-    context: &Context,
-) -> Result<(Text, Option<Hint>)> {
-    let command = match own {
-        Some(Text(own)) => own.trim_ascii_end().to_vec(),
-        None => format!("exec {}", agent.start_command()).into(),
-    };
-    if agent.hooks.is_none() {
-        return Ok((Text(command), None));
-    }
-    Ok(match Hooks::of(agent)?.add_to(&command, context)? {
-        Some(hooked) => (Text(hooked), None),
-        None => {
-            let install = context.hints.command(["agent", "install", agent.name]);
-            let advice = install.because("before it starts, for tell --wait to return its replies");
-            (Text(command), Some(advice))
-        }
-    })
 }
 
 /// Where the agent keeps its own files.

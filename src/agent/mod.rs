@@ -4,6 +4,8 @@
 //! real pane.
 
 mod advice;
+mod command_line;
+mod conversation;
 mod failure;
 mod hooks;
 mod install;
@@ -12,11 +14,14 @@ mod payload;
 mod protocol;
 mod report;
 mod settings;
+mod start;
 
 pub use advice::advice_on_screen;
+pub use conversation::holder_of;
 pub use failure::{AgentFailure, Delivery, Refused};
-pub use hooks::{Hooks, agent_directory, start_command};
+pub use hooks::{Hooks, agent_directory};
 pub use install::{SettingsEdit, edit_settings};
 pub use pane::AgentPane;
 pub use protocol::{Message, Pick, ScreenReading, TurnOutcome};
 pub use report::record_report;
+pub use start::{agent_occupant, fresh_occupant, resume_hint, resumed_occupant};

@@ -61,6 +61,20 @@ impl HookPayload {
             && thread.is_none_or(|id| is_saved_thread(id, agent).unwrap_or(true))
     }
 
+    pub fn conversation_id(&self) -> Option<&str> {
+        self.text(&["session_id", "sessionId", "thread-id"])
+    }
+
+    pub fn transcript_path(&self) -> Option<&Path> {
+        let path = Path::new(self.text(&["transcript_path"])?);
+        path.is_absolute().then_some(path)
+    }
+
+    /// Whether the agent says that this conversation has no file, as a side chat has none.
+    pub fn is_unsaved(&self) -> bool {
+        self.0.get("transcript_path").is_some_and(Value::is_null)
+    }
+
     pub fn starts_session(&self) -> bool {
         self.0["hook_event_name"] == "SessionStart"
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::conversation::learn_from_hook;
 use super::payload::HookPayload;
 use crate::core::{Caller, Context, Pane, Terminal, program_of};
 use crate::journal::{Activity, AgentReport, Journal, Reporter, TurnEnd};
@@ -41,6 +42,9 @@ pub fn record_report(
         return None;
     }
     let reporter = agent.as_ref().map(lifetime).or_else(|| home.reporter())?;
+    if let Some(name) = name.as_deref().filter(|_| home.terminal.is_some()) {
+        learn_from_hook(&home.journal, name, agent.as_ref(), state, &payload);
+    }
     let earlier = home.journal.agent_report();
     let earlier = earlier.filter(|earlier| earlier.reporter == reporter);
     let report = next_report(context, earlier, state, name, reporter, &payload);

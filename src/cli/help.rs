@@ -13,17 +13,29 @@ const INDENT: usize = 17;
 /// The list of all commands, which fits a screen of 80 by 24.
 pub fn overview() -> String {
     let mut text = format!(
-        "pairmux {}: {PURPOSE}\n\nUsage: pairmux [--json] [--socket LABEL] COMMAND [ARGUMENTS]\n\n",
+        "pairmux {}: {PURPOSE}\nUsage: pairmux [--json] [--socket LABEL] COMMAND [ARGUMENTS]\n\n",
         crate::VERSION
     );
     for section in SECTIONS {
         let names = [true, false].map(|with_members| names(section.commands(), with_members));
         let names = &names[usize::from(INDENT + names[0].len() > COLUMNS)];
         let (heading, purpose) = (section.heading, section.purpose);
-        let _ = writeln!(text, "{heading:15}{purpose}\n{:INDENT$}{names}", "");
+        let _ = writeln!(text, "{heading:15}{purpose}");
+        for line in folded(names) {
+            let _ = writeln!(text, "{:INDENT$}{line}", "");
+        }
     }
     text + "\nTry:   pairmux run demo 'echo hello' --create\n\
             More:  pairmux COMMAND --help, or man pairmux\n"
+}
+
+/// A list of names on one line, or on two if it does not fit.
+fn folded(names: &str) -> Vec<&str> {
+    let fitting = names.get(..COLUMNS - INDENT + 1);
+    match fitting.and_then(|fitting| fitting.rfind("  ")) {
+        Some(at) => vec![&names[..at], &names[at + 2..]],
+        None => vec![names],
+    }
 }
 
 fn names(commands: impl Iterator<Item = &'static CommandSpec>, with_members: bool) -> String {

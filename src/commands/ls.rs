@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use crate::core::{Context, Pane, Row};
+use crate::journal::Ended;
 use crate::model::{Hints, Result};
 use crate::reply::{Body, Plain, Reply, Status};
 
@@ -68,6 +69,13 @@ impl Request for Ls {
             ],
             None => Vec::from_iter(rows.is_empty().then(|| context.hints.command(["new"]))),
         };
-        Ok(reply.with_next(next))
+        let has_lost = rows.iter().any(|row| row.ended == Some(Ended::Lost));
+        let restore = || {
+            context
+                .hints
+                .command(["restore"])
+                .because("starts the lost terminals again")
+        };
+        Ok(reply.with_next(has_lost.then(restore)).with_next(next))
     }
 }

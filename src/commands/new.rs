@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::start_command;
+use crate::agent::agent_occupant;
 use crate::commands::{Request, args};
 use crate::core::{
     AGENT_TIMEOUT, Blueprint, Context, Occupant, Output, Pane, Service, Subject, Turn,
     UNFINISHED_LINES, await_agent, open_terminal, starting_directory,
 };
-use crate::journal::Mode;
+use crate::journal::{JournalLimit, Mode};
 use crate::model::{Error, Hint, HttpUrl, Result, Size, Span, Text};
 use crate::reply::{Body, Plain, Reply, Status, TurnReply};
 use crate::status::agent::Agent;
@@ -48,6 +48,9 @@ pub struct New {
     /// Columns and rows [default: 220x50]
     #[arg(long, value_name = "COLSxROWS")]
     pub size: Option<Size>,
+    /// Keep only this much of its newest output, such as 64M
+    #[arg(long, value_name = "SIZE")]
+    pub journal_limit: Option<JournalLimit>,
     /// Return when a line of output matches, or the program asks or ends
     #[arg(long, value_name = "REGEX")]
     pub until: Option<String>,
@@ -167,6 +170,7 @@ impl New {
                 .map(|setting| variable(setting))
                 .collect::<Result<_>>()?,
             size: self.size.unwrap_or_default(),
+            journal_limit: self.journal_limit,
         };
         let (mut pane, observed) = open_terminal(layer, blueprint)?;
         pane.warnings.extend(advice);
@@ -178,7 +182,7 @@ impl New {
         let agent = self.agent.as_deref().map(str::parse::<Agent>).transpose()?;
         let command = self.command.clone().filter(|command| !command.0.is_empty());
         let sets_path = self.env.iter().any(|setting| setting.starts_with("PATH="));
-        let (command, advice) = match (agent, command, &self.shell) {
+        let command = match (agent, command, &self.shell) {
             (Some(_), _, Some(_)) => {
                 return Err(Error::usage("--agent and --shell exclude each other"));
             }
@@ -186,7 +190,7 @@ impl New {
                 return Err(Error::usage("--cmd and --shell exclude each other"));
             }
             (None, None, shell) => return Ok((Occupant::shell(context, shell.as_deref())?, None)),
-            (None, Some(command), None) => (command, None),
+            (None, Some(command), None) => command,
             (Some(agent), None, None) if !sets_path && find_program(agent.program()).is_none() => {
                 let own = context
                     .hints
@@ -195,9 +199,9 @@ impl New {
                 return Err(Error::bad_args(format!("{agent} is not on PATH"))
                     .with_hint(own.after("install it, or say where it is")));
             }
-            (Some(agent), own, None) => start_command(agent, own, context)?,
+            (Some(agent), own, None) => return agent_occupant(agent, own, context),
         };
-        Ok((Occupant::program(command)?, advice))
+        Ok((Occupant::program(command)?, None))
     }
 }
 

@@ -1,7 +1,5 @@
 //! `prune`: deleting the journals of dead terminals.
 
-use std::fs;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -117,11 +115,17 @@ impl Prune {
             }
             let label = format!("{}{name}", layer.path);
             if archive.dir().exists() {
-                self.remove(&format!("{label}.prev"), &archive, None, tally);
+                self.remove(&format!("{label}.prev"), &archive, None, || {}, tally);
             }
             if own.dir().exists() && is_dead(layer, name)? {
                 let obstacle = self.sweep_below(layer, name, tally)?;
-                self.remove(&label, &own, obstacle, tally);
+                self.remove(
+                    &label,
+                    &own,
+                    obstacle,
+                    || store.announce_removal(name),
+                    tally,
+                );
             }
         }
         match only {
@@ -143,6 +147,7 @@ impl Prune {
                 &format!("{}{id}", layer.path),
                 &store.pane_journal(&id),
                 None,
+                || {},
                 tally,
             );
         }
@@ -178,20 +183,30 @@ impl Prune {
         }
     }
 
-    fn remove(&self, label: &str, journal: &Journal, obstacle: Option<&str>, tally: &mut Tally) {
+    fn remove(
+        &self,
+        label: &str,
+        journal: &Journal,
+        obstacle: Option<&str>,
+        announce: impl FnOnce(),
+        tally: &mut Tally,
+    ) {
         let size = journal.disk_size();
         let age = journal
             .last_activity()
             .and_then(|time| time.elapsed().ok())
             .unwrap_or_default();
+        let delete = || {
+            announce();
+            journal.delete()
+        };
         let outcome = if Lock::holder(&journal.file(Journal::WRITE_LOCK)).is_some() {
             "kept (a run holds its lock)".into()
         } else if self.older_than.is_some_and(|Age(least)| age < least) {
             "kept (too recent)".into()
         } else if let Some(obstacle) = obstacle {
             format!("kept ({obstacle})")
-        } else if let Some(Err(error)) = (!self.dry_run).then(|| fs::remove_dir_all(journal.dir()))
-        {
+        } else if let Some(Err(error)) = (!self.dry_run).then(delete) {
             tally.failed = true;
             format!("kept (cannot delete it: {error})")
         } else {

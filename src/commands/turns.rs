@@ -68,7 +68,10 @@ pub fn logged_turns(pane: &Pane, bytes: usize) -> (Vec<LoggedTurn>, Output) {
         }
     }
     let text = Vec::from_iter(turns.iter().map(LoggedTurn::text)).join("\n");
-    let mut output = Output::verbatim(&text, usize::MAX, pane.hint("log").args(["--turns"]));
+    let log = pane
+        .terminal()
+        .map_or_else(|| pane.hint("log"), |terminal| terminal.hint("log"));
+    let mut output = Output::verbatim(&text, usize::MAX, log.args(["--turns"]));
     (output.cut.omitted_lines, output.cut.omitted_bytes) = (dropped.0 as u64, dropped.1 as u64);
     if dropped.0 == 0 && turns.is_empty() {
         output.warning = Some("no hook has reported the end of a turn here".into());

@@ -73,6 +73,7 @@ pub fn take_over(pane: &mut Pane, keyboard: &Keyboard, is_idle: bool) -> Result<
     terminal.meta.pane_id = terminal.pane_id()?.to_string();
     terminal.meta.token = Some(Terminal::fresh_token()?);
     terminal.meta.leader = Some(shell.id());
+    terminal.meta.server = sys::process(shell.parent).map(|server| server.id());
     terminal.meta.mode = dialect.map_or(Mode::Sentinel, |_| Mode::Hooks);
     terminal
         .attach_recorder(Continuity::Unbroken)?
@@ -103,6 +104,7 @@ fn describe(context: &Context, journal: &Journal, name: &Name, info: &PaneInfo) 
         created_at: jiff::Timestamp::now(),
         size: Size::new(info.width, info.height).unwrap_or_default(),
         cwd: Some(info.cwd.clone()),
+        journal_limit: super::open::journal_limit(journal, None).0,
         ..Meta::default()
     })?)
 }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::core::{Pane, abridged_command};
-use crate::journal::{Activity, Event};
+use crate::journal::{Activity, Ended, Event};
 use crate::model::{Result, is_default};
 use crate::status::{Observation, PaneStatus};
 use crate::text::abridged;
@@ -133,11 +133,7 @@ impl Pane {
             .journal
             .task_link()
             .filter(|link| !link.has_ended)?;
-        let is_killed = || {
-            self.recording()
-                .is_some_and(|it| it.index.unseen.iter().any(|note| note == super::KILL_NOTE))
-        };
-        self.exit_code().filter(|_| !is_killed())?;
+        self.ended().filter(|ended| *ended == Ended::Exited)?;
         self.finished_at_last_output(terminal.meta.created_at)
     }
 

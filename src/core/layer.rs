@@ -11,6 +11,14 @@ impl Endpoint {
     }
 }
 
+impl Terminal {
+    /// The layer that it drives, if that has ever had terminals.
+    pub fn stored_layer(&self) -> Option<Context> {
+        let below = self.context.below(&self.name);
+        (below.depth() < MAX_DEPTH && below.endpoint.store.dir().exists()).then_some(below)
+    }
+}
+
 impl Context {
     /// The same caller, at the layer that the terminal `name` drives.
     pub fn below(&self, name: &Name) -> Self {
@@ -32,6 +40,18 @@ impl Context {
             all.extend(below.map_or(Ok(Vec::new()), |below| below.tree())?);
         }
         Ok(all)
+    }
+
+    /// The terminals that have journals in this layer and below it, whether or not their servers run.
+    pub fn stored_tree(&self) -> Vec<Terminal> {
+        let with_layer = |terminal: Terminal| {
+            let below = terminal.stored_layer().map(|layer| layer.stored_tree());
+            std::iter::once(terminal).chain(below.unwrap_or_default())
+        };
+        self.recorded_terminals()
+            .into_iter()
+            .flat_map(with_layer)
+            .collect()
     }
 
     /// How many layers this one lies below the one that the caller addressed.

@@ -30,6 +30,7 @@ mod terminal;
 pub mod topology;
 mod turn;
 
+pub use crate::journal::KILL_NOTE;
 pub use adopt::adopt;
 pub use attention::{Attention, Finished};
 pub use caller::Caller;
@@ -38,13 +39,15 @@ pub use condition::{Condition, Outcome, Settling, first_outcome, warn_of_unready
 pub use context::{Cancel, Context, Endpoint, MAX_INPUT, SECRET_PATTERN, secret_pattern};
 pub use follow::{Check, Followed, follow, never, pause};
 pub use keyboard::{Input, Keyboard, Placement, Step};
-pub use kill::{KILL_NOTE, Killed, kill_terminals};
+pub use kill::{Killed, kill_terminals};
 pub use mouse::Mouse;
 pub use open::{
-    AGENT_TIMEOUT, Blueprint, Occupant, await_agent, open_terminal, starting_directory,
+    AGENT_TIMEOUT, Blueprint, Occupant, Reopening, await_agent, open_terminal, starting_directory,
 };
 pub use pane::{Pane, ScreenDiff, foreground_programs, observe_all, program_of, screen_lines};
-pub use recording::{CommandSpan, Found, NO_CODE, Output, Recording, Search, Subject};
+pub use recording::{
+    CommandEnd, CommandSpan, Found, NO_CODE, Output, Recording, Search, Subject, dropped_notice,
+};
 pub use resolve::{Lookup, Target, objects_called, resolve};
 pub use row::{AgentSummary, Row, abridged_command};
 pub use screen_watch::{Presence, ScreenWatch};

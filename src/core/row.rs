@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::core::{Attention, Pane};
-use crate::journal::{Activity, Journal, Mode};
+use crate::journal::{Activity, Ended, Journal, Mode};
 use crate::model::Result;
 use crate::status::agent::Source;
 use crate::status::{Observation, PaneStatus, Prompt};
@@ -40,6 +40,21 @@ pub struct Row {
     /// The exit code of its shell or program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    /// How a dead terminal ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ended>,
+    /// Its shell's last known directory, or the one in which its program started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// The program that it runs in place of a shell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// The latest command from `run`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_cmd: Option<String>,
+    /// That command's exit code, once it has ended. -1 if it was cut off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_exit: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Prompt>,
     #[serde(flatten)]
@@ -105,6 +120,8 @@ impl Row {
                 .filter(|_| is_busy)
                 .map(|info| info.command.clone()),
             exit_code: pane.exit_code(),
+            cwd: pane.info().map(|info| info.cwd.clone()),
+            command: pane.info().map(|info| info.command.clone()),
             agent: AgentSummary::of(&observed),
             attention: pane.attention(&observed),
             prompt: observed.prompt,
@@ -119,8 +136,17 @@ impl Row {
         }
         let command = recording.running()?.filter(|_| is_busy);
         let layer = terminal.context.endpoint.live_child(&terminal.name);
+        let last = recording.index.latest.as_ref();
+        let last_end = last.map(|last| pane.end_of(last)).transpose()?.flatten();
         Ok(Self {
             mode: terminal.meta.mode,
+            ended: pane.ended(),
+            cwd: pane
+                .listed_directory()
+                .map(|path| path.to_string_lossy().into()),
+            command: terminal.meta.command.clone(),
+            last_cmd: last.map(|last| abridged_command(last.start.text.clone())),
+            last_exit: last_end.map(|end| end.code),
             current_cmd: command.map(|command| abridged_command(command.start.text)),
             lock_holder: Lock::holder(&journal.file(Journal::WRITE_LOCK)),
             notes: recording.index.unseen.len(),

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crate::core::{Pane, never};
+use crate::core::{Pane, dropped_notice, never};
 use crate::model::Result;
 use crate::text::{Grep, Renderer, Sink};
 
@@ -82,9 +82,14 @@ impl<S: Batches> Stream<S> {
 
     fn feed(&mut self, pane: &Pane, end: u64) -> Result<()> {
         while self.position < end && self.has_reader() {
-            let next = end.min(self.position + BATCH);
-            pane.require_recording()?
-                .feed(&mut self.renderer, self.position..next)?;
+            let recording = pane.require_recording()?;
+            let next = end.min(self.position.max(recording.kept_from()) + BATCH);
+            if let dropped @ 1.. = recording.dropped_in(self.position..next) {
+                self.renderer.flush();
+                self.print_batch();
+                self.print(&(dropped_notice(dropped) + "\n"));
+            }
+            recording.feed(&mut self.renderer, self.position..next)?;
             self.position = next;
             self.held_since.get_or_insert_with(Instant::now);
             self.print_batch();
@@ -94,7 +99,11 @@ impl<S: Batches> Stream<S> {
 
     fn print_batch(&mut self) {
         let batch = self.renderer.sink().take_batch();
+        self.print(&batch);
+    }
+
+    fn print(&mut self, batch: &str) {
         self.print
-            .take_if(|print| !batch.is_empty() && print(&batch).is_err());
+            .take_if(|print| !batch.is_empty() && print(batch).is_err());
     }
 }

@@ -21,6 +21,8 @@ pub struct Terminal {
     /// The caller, at the layer that holds the terminal.
     pub context: Context,
     label: String,
+    /// Its journal has been set aside, and another terminal has its name.
+    is_previous: bool,
     /// What tmux said of its pane, once tmux has been asked.
     pane: OnceCell<Option<TerminalPane>>,
 }
@@ -37,7 +39,29 @@ impl Context {
 
     /// The terminal with this name, if it has a journal. This never asks tmux.
     pub fn recorded(&self, name: &Name) -> Option<Terminal> {
-        let journal = self.endpoint.store.journal(name);
+        self.described_by(name, self.endpoint.store.journal(name))
+    }
+
+    /// The terminal that had this name before the present one, if its journal is still there.
+    pub fn previous(&self, name: &Name) -> Option<Terminal> {
+        Some(Terminal {
+            is_previous: true,
+            pane: None.into(),
+            ..self.described_by(name, self.endpoint.store.archive(name))?
+        })
+    }
+
+    /// The same by its address, for `--prev`.
+    pub fn previous_terminal(&self, address: &str) -> Result<Terminal> {
+        let (layer, name) = self.locate(address)?;
+        layer.previous(&name).ok_or_else(|| {
+            let label = layer.label(&name);
+            let message = format!("no earlier terminal called {label} has left a journal");
+            Error::new(ErrorKind::NoTerminal, message).with_hint(self.hints.command(["ls"]))
+        })
+    }
+
+    fn described_by(&self, name: &Name, journal: Journal) -> Option<Terminal> {
         let meta = journal
             .meta()
             .filter(|meta| meta.belongs_to(self.endpoint.socket()))?;
@@ -47,6 +71,7 @@ impl Context {
             meta,
             context: self.clone(),
             label: self.label(name),
+            is_previous: false,
             pane: OnceCell::new(),
         })
     }
@@ -61,6 +86,7 @@ impl Context {
             },
             context: self.clone(),
             label: self.label(&pane.name),
+            is_previous: false,
             pane: Some(pane).into(),
         }
     }
@@ -157,16 +183,19 @@ impl Terminal {
             .ok_or_else(|| self.dead())
     }
 
-    /// Whether the journal is still this terminal's, and not a later one's with its name.
+    /// Whether the journal is still this terminal's, and not that of a later life or of a later
+    /// terminal with its name.
     pub fn is_current(&self) -> bool {
         self.journal
             .meta()
-            .is_some_and(|now| now.created_at == self.meta.created_at)
+            .is_some_and(|now| (now.created_at, now.life) == (self.meta.created_at, self.meta.life))
     }
 
     /// `pairmux VERB NAME`
     pub fn hint(&self, verb: &str) -> Hint {
-        self.context.hints.command([verb, self.label()])
+        let hint = self.context.hints.command([verb, self.label()]);
+        let reads_journal = matches!(verb, "log" | "history");
+        hint.args((self.is_previous && reads_journal).then_some("--prev"))
     }
 
     /// Leaves a note for whoever drives the terminal.
@@ -175,9 +204,10 @@ impl Terminal {
         if self.meta.mode == Mode::Unknown {
             private_dir(self.journal.dir())?;
         }
-        self.journal
-            .index()
-            .append(&Event::now(Kind::Note).with_text(text))?;
+        self.journal.index().append(&Event {
+            offset: self.journal.raw_stat().map_or(0, |(_, len)| len),
+            ..Event::now(Kind::Note).with_text(text)
+        })?;
         self.wake_followers()
     }
 

@@ -243,6 +243,7 @@ fn variables(event: &PaneEvent) -> Vec<(String, String)> {
         EventBody::Changed { terminal, .. } => ("changed".into(), Some(terminal), None),
         EventBody::Matched { on, matches, .. } => (on.to_string(), matches.first(), None),
         EventBody::Removed { path } => ("removed".into(), None, Some(path.as_str())),
+        EventBody::Gap { path, .. } => ("gap".into(), None, path.as_deref()),
         _ => return Vec::new(),
     };
     let status = row.map(|row| row.status.to_string());

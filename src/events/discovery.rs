@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use super::event::{EventRow, Location};
+use super::event::Location;
 use super::foreign::WatchedPane;
+use super::position::{Position, Positions, Told, birth_of};
 use super::terminal::WatchedTerminal;
-use super::watcher::{PaneHistory, WatchChange, Watcher};
+use super::watcher::{Found, WatchChange, Watcher};
 use crate::core::{Context, Pane, Terminal};
-use crate::model::{MAX_DEPTH, PaneId, Result};
-use crate::status::PaneStatus;
+use crate::model::{PaneId, Result};
 use crate::sys::private_dir;
 use crate::tmux::{PaneInfo, ServerSnapshot};
 
@@ -20,6 +20,23 @@ const SEARCHED_ROWS: usize = 2000;
 /// tmux server that this process starts would inherit it.
 const FEW_TERMINALS: usize = 8;
 
+/// With this many changes waiting, the backlogs of further terminals are left for later rounds.
+const MAX_CHANGES: usize = 5000;
+
+/// The state of a layer's server, and of those above it. The caller's own counts as running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Server {
+    Running,
+    Stopped,
+}
+
+/// The terminals that one walk has found, by their paths.
+#[derive(Default)]
+struct Listing {
+    births: BTreeMap<String, u32>,
+    selected: BTreeMap<String, (Terminal, Location, Server)>,
+}
+
 impl Watcher {
     /// Brings the set of terminals up to date with the state directory.
     pub(super) fn rescan(&mut self) -> Result<()> {
@@ -28,48 +45,96 @@ impl Watcher {
             private_dir(namespaces)?;
             self.files.add(namespaces);
         }
-        let mut found = BTreeMap::new();
-        self.walk(&top, &mut found)?;
+        let mut listing = Listing::default();
+        self.walk(&top, Server::Running, &mut listing)?;
+        self.report_departures(&listing.births)?;
         for path in Vec::from_iter(self.terminals.keys().cloned()) {
-            let Some(watched) = self.terminals.get_mut(&path) else {
-                continue;
-            };
-            let known = &watched.terminal;
-            let is_same = |(now, _): &&(Terminal, _)| now.meta.created_at == known.meta.created_at;
-            let Some((terminal, _)) = found.get(&path).filter(is_same) else {
-                self.update(&path)?;
-                let row = self.terminals.get(&path).map(|watched| watched.row.clone());
-                self.report_removal(row);
-                self.terminals.remove(&path);
+            let Some((terminal, _, Server::Running)) = listing.selected.remove(&path) else {
+                self.let_go(&path, Positions::default())?;
                 continue;
             };
             let layer = terminal.context.endpoint.live_child(&terminal.name);
-            let has_recorder_now = terminal.meta.token != known.meta.token;
-            if has_recorder_now {
-                watched.pane = Pane::connect(terminal.clone())?;
-                watched.terminal = terminal.clone();
-            }
-            if has_recorder_now || layer.is_some() != watched.row.child_socket.is_some() {
+            let has_changed = |watched: &WatchedTerminal| {
+                terminal.meta.token != watched.terminal.meta.token
+                    || layer.is_some() != watched.row.child_socket.is_some()
+            };
+            if self.terminals.get(&path).is_some_and(has_changed) {
                 self.update(&path)?;
             }
         }
-        found.retain(|path, _| !self.terminals.contains_key(path));
-        if self.terminals.len() + found.len() > FEW_TERMINALS {
+        if self.terminals.len() + listing.selected.len() > FEW_TERMINALS {
             crate::sys::raise_descriptor_limit();
         }
-        for (path, (terminal, location)) in found {
-            let pattern = self.settings.pattern.as_ref();
-            let watched = WatchedTerminal::new(terminal, location, pattern, self.has_begun)?;
-            let history = PaneHistory {
-                is_starting: watched.is_starting(),
-                has_worked: self.has_begun && watched.has_worked(),
-            };
-            self.changes
-                .push(WatchChange::Added(watched.row.clone(), history));
-            self.terminals.insert(path.clone(), watched);
-            match self.has_begun {
-                true => self.update(&path)?,
-                false => self.schedule_probe(&path),
+        for (path, (terminal, location, server)) in listing.selected {
+            if server == Server::Stopped && !self.has_more_to_tell(&terminal) {
+                continue;
+            }
+            match (self.watch(terminal.clone(), location), server) {
+                (Err(_), _) if !terminal.is_current() => self.rescans.push(Instant::now()),
+                (Err(error), _) => return Err(error),
+                (Ok(()), Server::Stopped) => self.let_go(&path, Positions::default())?,
+                (Ok(()), _) if self.is_placing() || self.changes.len() > MAX_CHANGES => {
+                    self.schedule_probe(&path);
+                }
+                (Ok(()), _) => self.update(&path)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the terminals that are being found are those of the reader's first moment.
+    fn is_placing(&self) -> bool {
+        self.is_fresh && !self.has_begun
+    }
+
+    /// Whether a terminal whose layer has stopped has anything that the reader has not been told.
+    fn has_more_to_tell(&self, terminal: &Terminal) -> bool {
+        let known = self
+            .positions
+            .get(terminal.label(), birth_of(terminal.meta.created_at));
+        let extent = || terminal.journal.extent(terminal.meta.life);
+        !self.is_placing()
+            && known.is_none_or(|known| known.is_announced() || known.is_behind(extent()))
+    }
+
+    /// Starts to watch a terminal, from where the reader is in it.
+    pub(super) fn watch(&mut self, terminal: Terminal, location: Location) -> Result<()> {
+        let path = terminal.label().to_owned();
+        let known = self
+            .positions
+            .get(&path, birth_of(terminal.meta.created_at));
+        let from = known
+            .cloned()
+            .unwrap_or_else(|| Position::start_of(&terminal));
+        let is_known = self.is_placing()
+            || from.is_announced()
+            || (from.told == Told::Unselected && !self.has_begun);
+        let from = Some(from).filter(|_| !self.is_placing());
+        let watched =
+            WatchedTerminal::new(terminal, location, self.settings.pattern.as_ref(), from)?;
+        let found = match watched.is_starting() {
+            true => Found::Starting,
+            false => Found::Started,
+        };
+        self.reach(Positions::of_one(&path, Some(watched.position.clone())));
+        self.changes.push(match is_known {
+            true => WatchChange::Present(watched.row.clone(), found),
+            false => WatchChange::Added(watched.row.clone(), found),
+        });
+        self.terminals.insert(path, watched);
+        Ok(())
+    }
+
+    /// Notes where each of the other terminals is, so that nothing before now is ever news.
+    pub(super) fn place_unwatched(&mut self) -> Result<()> {
+        for terminal in self.context.stored_tree() {
+            if !self.terminals.contains_key(terminal.label()) {
+                let mut position = Position::end_of(&terminal, &terminal.journal.index().tail()?)?;
+                let layer = &terminal.context;
+                if layer.depth() == 0 || layer.endpoint.tmux.is_listening() {
+                    position.told = Told::Unselected;
+                }
+                self.reach(Positions::of_one(terminal.label(), Some(position)));
             }
         }
         Ok(())
@@ -84,12 +149,8 @@ impl Watcher {
         }
     }
 
-    /// Adds the selected terminals of `layer`, and with `--tree` those below it, to `found`.
-    fn walk(
-        &mut self,
-        layer: &Context,
-        found: &mut BTreeMap<String, (Terminal, Location)>,
-    ) -> Result<()> {
+    /// Adds the terminals of `layer`, and with `--tree` those below it, to `listing`.
+    fn walk(&mut self, layer: &Context, server: Server, listing: &mut Listing) -> Result<()> {
         self.watch_files(layer);
         let (selection, terminals) = (&self.settings.selection, layer.recorded_terminals());
         // A terminal stays selected after it dies, although it then has no pane to match the
@@ -106,6 +167,9 @@ impl Watcher {
         };
         let infos = selection.selected_panes(layer, &snapshot);
         for terminal in &terminals {
+            listing
+                .births
+                .insert(terminal.label().into(), birth_of(terminal.meta.created_at));
             let is_its_pane = |info: &PaneInfo| info.terminal.as_ref() == Some(&terminal.name);
             let info = infos.iter().copied().find(|info| is_its_pane(info));
             let has_ended = !snapshot.panes.iter().any(is_its_pane);
@@ -114,16 +178,22 @@ impl Watcher {
                 || (has_ended && selection.selects_ended(terminal))
             {
                 let location = info.map(Location::of).unwrap_or_default();
-                found.insert(terminal.label().into(), (terminal.clone(), location));
+                listing.selected.insert(
+                    terminal.label().into(),
+                    (terminal.clone(), location, server),
+                );
             }
         }
-        let descends = selection.tree && layer.depth() + 1 < MAX_DEPTH;
         for terminal in terminals {
-            let below = layer.below(&terminal.name);
-            if descends && layer.endpoint.live_child(&terminal.name).is_some() {
-                self.walk(&below, found)?;
-            } else if below.endpoint.store.dir().exists() {
+            let Some(below) = terminal.stored_layer() else {
+                continue;
+            };
+            if !self.settings.selection.tree {
                 self.watch_files(&below);
+            } else if layer.endpoint.live_child(&terminal.name).is_some() {
+                self.walk(&below, server, listing)?;
+            } else {
+                self.walk(&below, Server::Stopped, listing)?;
             }
         }
         Ok(())
@@ -163,7 +233,9 @@ impl Watcher {
         self.generation.clone_from(&snapshot.generation);
         for pane in known {
             if has_restarted || !wanted.contains(&pane) {
-                self.report_removal(self.panes.get(&pane).map(|polled| polled.row.clone()));
+                if let Some(row) = self.panes.get(&pane).map(|polled| polled.row.clone()) {
+                    self.report_removal(row);
+                }
                 self.panes.remove(&pane);
             }
         }
@@ -175,22 +247,18 @@ impl Watcher {
             let mut seen = polled.update(&snapshot, info, rows, pattern)?;
             if !is_known {
                 seen.retain(|change| matches!(change, WatchChange::Printed(..)));
-                let history = PaneHistory {
-                    is_starting: self.has_begun && polled.is_starting()?,
-                    has_worked: false,
-                };
-                seen.insert(0, WatchChange::Added(polled.row.clone(), history));
+                let row = polled.row.clone();
+                seen.insert(
+                    0,
+                    match self.has_begun {
+                        true if polled.is_starting()? => WatchChange::Added(row, Found::Starting),
+                        true => WatchChange::Added(row, Found::Started),
+                        false => WatchChange::Present(row, Found::Started),
+                    },
+                );
             }
             self.changes.append(&mut seen);
         }
         Ok(())
-    }
-
-    /// Must be called before the pane is forgotten, while its output can still be read.
-    fn report_removal(&mut self, row: Option<EventRow>) {
-        if let Some(mut row) = row.map(|row| row.with_status(PaneStatus::Dead, None)) {
-            row.output = Some(self.recent_output(row.label()));
-            self.changes.push(WatchChange::Removed(row));
-        }
     }
 }

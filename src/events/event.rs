@@ -10,12 +10,17 @@ use serde::Serialize;
 
 use super::On;
 use super::callback::CallbackResult;
+use super::position::Positions;
 use super::watcher::WatchChange;
 use crate::core::Row;
 use crate::core::topology::branch_at;
+use crate::journal::TurnEnd;
 use crate::status::PaneStatus;
 use crate::text::one_line;
 use crate::tmux::PaneInfo;
+
+/// The most of an agent's reply that an event quotes. `log --turns` has all of it.
+const MAX_REPLY: usize = 16 << 10;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PaneEvent {
@@ -23,6 +28,12 @@ pub struct PaneEvent {
     pub ts: Timestamp,
     #[serde(flatten)]
     pub body: EventBody,
+    /// For `--since`, to get what comes after this event. Absent if it could not be saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// How the reader's positions have changed since the event before.
+    #[serde(skip)]
+    pub advance: Positions,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -44,9 +55,20 @@ pub enum EventBody {
         /// The notes that were left since the event before.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         notes: Vec<String>,
+        #[serde(flatten)]
+        command: Option<CommandResult>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn: Option<TurnResult>,
     },
     Removed {
         path: String,
+    },
+    /// Some events are gone for good.
+    Gap {
+        /// The terminal that they were about, unless they may be any terminal's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        path: Option<String>,
+        message: &'static str,
     },
     Matched {
         on: On,
@@ -69,6 +91,55 @@ pub enum EndReason {
     ParentExited,
     /// Everything that the caller named has ended.
     Dead,
+}
+
+/// A command from `run` that has just ended.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct CommandResult {
+    pub cmd_id: u64,
+    /// -1 if it was cut off.
+    pub exit_code: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+}
+
+/// A turn of a coding agent that has just ended, as its hooks reported it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct TurnResult {
+    reply: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+impl TurnResult {
+    pub fn of(turn: &TurnEnd) -> Self {
+        Self {
+            reply: turn
+                .reply
+                .as_deref()
+                .map(|reply| crate::text::abridged(reply, MAX_REPLY)),
+            error: turn.error.clone(),
+        }
+    }
+}
+
+/// What a change has to tell besides the new row.
+#[derive(Default)]
+pub struct News {
+    /// When it happened, if not just now.
+    pub ts: Option<Timestamp>,
+    pub notes: Vec<String>,
+    pub command: Option<CommandResult>,
+    pub turn: Option<TurnResult>,
+}
+
+impl News {
+    pub fn at(ts: Timestamp) -> Self {
+        Self {
+            ts: Some(ts),
+            ..Self::default()
+        }
+    }
 }
 
 /// An event in a stream.
@@ -114,10 +185,6 @@ pub struct Location {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window_name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cwd: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
 }
 
@@ -129,9 +196,6 @@ impl Location {
             session_name: Some(info.session_name.clone()),
             window: Some(info.window_id.clone()),
             window_name: Some(info.window_name.clone()),
-            cwd: Some(info.cwd.clone()),
-            // A terminal's location is read only once, so its command would go out of date.
-            command: info.terminal.is_none().then(|| info.command.clone()),
             branch: branch_at(Path::new(&info.cwd)),
         }
     }
@@ -156,18 +220,24 @@ impl EventRow {
     }
 
     /// Replaces the row, and adds that change to `out` if there is anything to report.
-    pub fn change_to(&mut self, now: Self, notes: Vec<String>, out: &mut Vec<WatchChange>) {
+    pub fn change_to(&mut self, now: Self, news: News, out: &mut Vec<WatchChange>) {
         let before = std::mem::replace(self, now);
         let mut changes = differences(&before, self);
-        changes.extend((!notes.is_empty() && before.notes == self.notes).then_some("notes"));
+        changes.extend((!news.notes.is_empty() && before.notes == self.notes).then_some("notes"));
+        changes.extend((changes.is_empty() && news.command.is_some()).then_some("last_exit"));
+        changes.extend((changes.is_empty() && news.turn.is_some()).then_some("turn"));
         if !changes.is_empty() {
-            out.push(WatchChange::Changed(EventBody::Changed {
+            let mut event = PaneEvent::now(EventBody::Changed {
                 path: self.label().into(),
                 terminal: self.clone(),
                 changes,
                 from: Some(before.status).filter(|status| *status != self.status),
-                notes,
-            }));
+                notes: news.notes,
+                command: news.command,
+                turn: news.turn,
+            });
+            event.ts = news.ts.unwrap_or(event.ts);
+            out.push(WatchChange::Changed(event.into()));
         }
     }
 }
@@ -184,8 +254,17 @@ impl EventBody {
 
 impl PaneEvent {
     pub fn now(body: EventBody) -> Self {
-        let ts = Timestamp::now();
-        Self { ts, body }
+        Self {
+            ts: Timestamp::now(),
+            body,
+            cursor: None,
+            advance: Positions::default(),
+        }
+    }
+
+    pub fn gap(path: Option<&str>, message: &'static str) -> Self {
+        let path = path.map(Into::into);
+        Self::now(EventBody::Gap { path, message })
     }
 
     pub fn numbered(&self, seq: u64) -> StreamLine<'_> {
@@ -238,6 +317,7 @@ impl fmt::Display for PaneEvent {
                 terminal,
                 changes,
                 notes,
+                command,
                 ..
             } => {
                 let mut notes = notes.iter().map(|note| one_line(note));
@@ -247,9 +327,23 @@ impl fmt::Display for PaneEvent {
                     changes.join(", "),
                     describe(terminal)
                 )?;
+                if let Some(ended) = command {
+                    write!(
+                        out,
+                        "; command {} exited with {}",
+                        ended.cmd_id, ended.exit_code
+                    )?;
+                }
                 notes.try_for_each(|note| write!(out, "; note: {note}"))
             }
             EventBody::Removed { path } => write!(out, "removed: {path}"),
+            EventBody::Gap { path, message } => {
+                write!(
+                    out,
+                    "gap in {}: {message}",
+                    path.as_deref().unwrap_or("all")
+                )
+            }
             EventBody::Matched { on, matches, .. } => {
                 let matches = Vec::from_iter(matches.iter().map(describe));
                 write!(out, "{on}: {}", matches.join(", "))

@@ -5,10 +5,13 @@ use std::time::Instant;
 
 use rustix::event::PollFd;
 
+use super::cursor::Origin;
 use super::event::{EventBody, EventRow, PaneEvent};
+use super::position::Positions;
 use super::trigger::{Trigger, WorkState};
-use super::watcher::{WatchChange, WatchSettings, Watcher};
+use super::watcher::{Found, WatchChange, WatchSettings, Watcher};
 use crate::core::{Cancel, Context, Followed};
+use crate::journal::Mode;
 use crate::model::Result;
 use crate::status::PaneStatus;
 
@@ -27,6 +30,10 @@ pub struct Feed {
     began: Instant,
     /// The events that have not been taken yet.
     waiting: Vec<PaneEvent>,
+    /// What the next event will add to the reader's positions.
+    advance: Positions,
+    /// The changes are from before the call, and come terminal by terminal.
+    is_resuming: bool,
 }
 
 impl Feed {
@@ -34,34 +41,74 @@ impl Feed {
     pub fn start(
         context: &Context,
         settings: WatchSettings,
+        origin: Origin,
         interest: Interest,
         assume_busy: bool,
     ) -> Result<Self> {
+        let has_expired = matches!(origin, Origin::Expired);
+        let watcher = Watcher::start(context, settings, origin)?;
         let mut feed = Self {
-            watcher: Watcher::start(context, settings)?,
             rows: BTreeMap::new(),
             interest,
             began: Instant::now(),
             waiting: Vec::new(),
+            advance: Positions::default(),
+            is_resuming: !watcher.is_fresh,
+            watcher,
         };
-        for change in std::mem::take(&mut feed.watcher.changes) {
-            if let WatchChange::Added(row, history) = change {
-                feed.record(row, history.is_starting, assume_busy);
+        let is_present = |change: &mut WatchChange| matches!(change, WatchChange::Present(..));
+        for change in Vec::from_iter(feed.watcher.changes.extract_if(.., is_present)) {
+            feed.apply(change);
+        }
+        if let Interest::Matches(trigger) = &mut feed.interest {
+            if feed.is_resuming {
+                // What held at the cursor did not come after it.
+                trigger.take_matches();
             }
+            if assume_busy {
+                trigger.assume_busy();
+            }
+        }
+        if has_expired {
+            feed.queue(PaneEvent::gap(
+                None,
+                "the cursor is too old, so events start from now",
+            ));
         }
         feed.queue_matches();
         Ok(feed)
     }
 
-    pub fn snapshot(&self) -> PaneEvent {
+    /// Where a reader who starts from now is before any event. Nothing for one who has a cursor.
+    pub fn first_positions(&self) -> Positions {
+        match self.watcher.is_fresh {
+            true => self.watcher.positions.clone(),
+            false => Positions::default(),
+        }
+    }
+
+    /// How far a reader who has had every event has moved on since the last. A condition may rest
+    /// on what has passed without a match, so its reader stays, and reads that again.
+    pub fn take_silent_advance(&mut self) -> Positions {
+        match self.interest {
+            Interest::Changes(_) => std::mem::take(&mut self.advance),
+            Interest::Matches(_) => Positions::default(),
+        }
+    }
+
+    pub fn snapshot(&self) -> EventBody {
         let terminals = self.rows.values().cloned().collect();
-        PaneEvent::now(EventBody::Snapshot { terminals })
+        EventBody::Snapshot { terminals }
     }
 
     /// The events since the last call. [`follow`] on the feed waits for more.
     pub fn take_events(&mut self) -> Vec<PaneEvent> {
         for change in std::mem::take(&mut self.watcher.changes) {
             self.apply(change);
+        }
+        if self.is_resuming && !self.watcher.is_resuming() {
+            self.is_resuming = false;
+            self.queue_matches();
         }
         std::mem::take(&mut self.waiting)
     }
@@ -76,22 +123,31 @@ impl Feed {
 
     /// Queues the events that a change brings about.
     fn apply(&mut self, change: WatchChange) {
-        let body = match change {
-            WatchChange::Added(terminal, history) => {
-                self.record(terminal.clone(), history.is_starting, history.has_worked);
+        let event = match change {
+            WatchChange::Reached(positions) => return self.advance.extend(positions),
+            WatchChange::Present(row, found) => return self.record(row, found),
+            WatchChange::Added(terminal, found) => {
+                self.record(terminal.clone(), found);
                 let path = terminal.label().into();
-                EventBody::Added { path, terminal }
+                PaneEvent::now(EventBody::Added { path, terminal })
             }
-            WatchChange::Changed(body) => {
-                if let Some(row) = body.row() {
-                    self.record(row.clone(), false, false);
+            WatchChange::Changed(event) => {
+                if let EventBody::Changed { terminal, from, .. } = &event.body {
+                    let is_new_shell =
+                        *from == Some(PaneStatus::Dead) && terminal.mode == Mode::Hooks;
+                    let found = if is_new_shell {
+                        Found::Starting
+                    } else {
+                        Found::Started
+                    };
+                    self.record(terminal.clone(), found);
                 }
-                body
+                *event
             }
             WatchChange::Removed(row) => {
                 let path = row.label().to_owned();
-                self.record(row, false, false);
-                EventBody::Removed { path }
+                self.record(row, Found::Started);
+                PaneEvent::now(EventBody::Removed { path })
             }
             WatchChange::Printed(mut row, lines) => {
                 row.lines = lines;
@@ -99,27 +155,35 @@ impl Feed {
             }
         };
         self.queue_matches();
-        match (&mut self.interest, &body) {
+        match (&mut self.interest, &event.body) {
             (Interest::Matches(trigger), EventBody::Removed { path }) => {
                 if trigger.forget(path) {
                     self.rows.remove(path);
                 }
             }
+            (Interest::Matches(_), EventBody::Gap { .. }) if !self.watcher.is_fresh => {
+                self.queue(event)
+            }
             (Interest::Matches(_), _) => {}
-            (Interest::Changes(wanted), _) => {
-                if let EventBody::Removed { path } = &body {
+            (Interest::Changes(wanted), body) => {
+                if let EventBody::Removed { path } = body {
                     self.rows.remove(path);
                 }
                 if wanted.is_empty() || body.row().is_none_or(|row| wanted.contains(&row.status)) {
-                    self.waiting.push(PaneEvent::now(body));
+                    self.queue(event);
                 }
             }
         }
     }
 
-    fn record(&mut self, row: EventRow, is_starting: bool, has_worked: bool) {
+    fn queue(&mut self, mut event: PaneEvent) {
+        event.advance = std::mem::take(&mut self.advance);
+        self.waiting.push(event);
+    }
+
+    fn record(&mut self, row: EventRow, found: Found) {
         let state = match row.status {
-            PaneStatus::Running if is_starting => WorkState::Starting,
+            PaneStatus::Running if found == Found::Starting => WorkState::Starting,
             PaneStatus::Running => WorkState::Running,
             PaneStatus::AwaitingInput if row.agent.is_between_turns() => WorkState::BetweenTurns,
             PaneStatus::AwaitingInput => WorkState::Asking,
@@ -127,14 +191,17 @@ impl Feed {
             _ => WorkState::Ended,
         };
         if let Interest::Matches(trigger) = &mut self.interest {
-            trigger.record(row.label(), state, has_worked);
+            trigger.record(row.label(), state);
         }
         self.rows.insert(row.label().into(), row);
     }
 
     /// Queues an event for the panes for which the condition of `--on` has just become true.
     fn queue_matches(&mut self) {
-        if let Interest::Matches(trigger) = &mut self.interest {
+        // Whether all have finished cannot be told from one terminal's past.
+        if let Interest::Matches(trigger) = &mut self.interest
+            && !(self.is_resuming && trigger.awaits_end())
+        {
             let paths = trigger.take_matches();
             let rows = paths.iter().filter_map(|path| self.rows.get(path));
             self.queue_match(rows.cloned().collect());
@@ -148,7 +215,7 @@ impl Feed {
         for row in matches.iter_mut().filter(|row| row.output.is_none()) {
             row.output = Some(self.watcher.recent_output(row.label()));
         }
-        self.waiting.push(PaneEvent::now(EventBody::Matched {
+        self.queue(PaneEvent::now(EventBody::Matched {
             on: trigger.on,
             matches,
             elapsed_ms: self.began.elapsed().as_millis() as u64,

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::event::{EventRow, Location};
+use super::event::{EventRow, Location, News};
 use super::text::MAX_LINES;
 use super::watcher::WatchChange;
 use crate::core::{Pane, Row, ScreenDiff};
@@ -56,7 +56,7 @@ impl WatchedPane {
             was_missed.then(|| now.with_status(PaneStatus::Running, now.current_cmd.clone()));
         let mut changes = Vec::new();
         for now in missed.into_iter().chain([now]) {
-            self.row.change_to(now, Vec::new(), &mut changes);
+            self.row.change_to(now, News::default(), &mut changes);
         }
         let is_match = |line: &String| pattern.is_some_and(|pattern| pattern.is_match(line));
         let matched = Vec::from_iter(new.output.into_iter().filter(is_match).take(MAX_LINES));

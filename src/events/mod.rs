@@ -1,12 +1,17 @@
 //! What happens to many panes: watching them, turning their changes into events, and passing those
 //! on to a command or a human.
 
+mod backlog;
 mod callback;
+mod cursor;
+mod departure;
 mod discovery;
 mod event;
 mod feed;
 mod foreign;
 pub mod notify;
+mod position;
+mod replay;
 mod selection;
 mod terminal;
 mod text;
@@ -14,6 +19,7 @@ mod trigger;
 mod watcher;
 
 pub use callback::{CallbackPlan, CallbackResult, Callbacks};
+pub use cursor::{Cursors, Origin};
 #[cfg(test)]
 pub use event::StreamLine;
 pub use event::{EndReason, EventBody, EventRow, PaneEvent};

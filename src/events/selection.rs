@@ -7,6 +7,7 @@ use glob::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Origin;
 use crate::core::topology::branch_at;
 use crate::core::{Context, Lookup, Server, Target, Terminal, objects_called, resolve};
 use crate::model::{Address, Error, ErrorKind, ObjectKind, PaneId, Result, TmuxObject};
@@ -51,13 +52,15 @@ fn is_glob(word: &str) -> bool {
 }
 
 impl Selection {
-    /// `names` are addresses and globs. Fails if anything that is named exactly does not exist.
+    /// `names` are addresses and globs. Fails if anything that is named exactly does not exist,
+    /// unless it is a terminal that the reader had been told of at its `origin`.
     pub fn new(
         context: &Context,
         names: &[String],
         given: &Selectors,
         tree: bool,
         excluded: Option<&str>,
+        origin: &Origin,
     ) -> Result<Self> {
         let mut selection = Self {
             tree,
@@ -66,7 +69,9 @@ impl Selection {
             ..Self::default()
         };
         for word in names.iter().flat_map(|names| names.split(',')) {
-            match is_glob(word) {
+            let is_known =
+                matches!(origin, Origin::After(known) if known.terminals.contains_key(word));
+            match is_glob(word) || is_known {
                 true => selection.add_glob(word)?,
                 false => selection.add_address(context, word)?,
             }
@@ -138,6 +143,11 @@ impl Selection {
         (self.globs.is_empty() && self.panes.is_empty())
             || path.is_some_and(|path| self.globs.iter().any(|glob| glob.matches(path)))
             || pane.is_some_and(|pane| self.panes.contains(pane))
+    }
+
+    /// Whether a terminal at this path could be selected, for one that is no longer there to ask.
+    pub fn may_select(&self, path: &str) -> bool {
+        (self.tree || !path.contains('/')) && self.names(Some(path), None)
     }
 
     /// Whether a terminal is selected by its path alone.

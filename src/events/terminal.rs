@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use regex::Regex;
 
-use super::event::{EventRow, Location};
+use super::backlog::Backlog;
+use super::event::{EventRow, Location, News};
+use super::position::{Position, Positions, Told};
 use super::text::TextSearch;
 use super::watcher::WatchChange;
-use crate::core::{
-    CommandSpan, Followed, KILL_NOTE, Pane, Recording, Row, Terminal, abridged_command, pause,
-};
+use crate::core::{Followed, KILL_NOTE, Pane, Recording, Row, Terminal, abridged_command, pause};
 use crate::journal::{Event, Kind, Mode};
 use crate::model::Result;
 use crate::shell::{Dialect, Phase};
@@ -38,12 +38,19 @@ pub struct WatchedTerminal {
     pub terminal: Terminal,
     /// As last reported.
     pub row: EventRow,
+    /// How much of it has been reported.
+    pub position: Position,
     /// When to probe again, unless something wakes us first.
     pub due: Option<Instant>,
+    /// Its backlog is too long to have been read in one go.
+    pub is_behind: bool,
+    /// What it is reporting happened while nobody watched.
+    pub is_resuming: bool,
+    /// The latest command that has been reported as running.
+    pub(super) seen_running: Option<u64>,
+    backlog: Backlog,
     location: Location,
     search: Option<TextSearch>,
-    /// How much of the index has been read for notes.
-    index_len: u64,
     /// The lengths of the log and of the index when the terminal was last seen asking.
     asked_at: (u64, u64),
     /// When its question vanished without an answer.
@@ -51,31 +58,96 @@ pub struct WatchedTerminal {
 }
 
 impl WatchedTerminal {
-    /// If the terminal `is_new`, all of its output is searched. Otherwise only future output is.
+    /// Watches from `position`, or else from now. `row` is then the terminal as it was there.
     pub fn new(
         terminal: Terminal,
         location: Location,
         pattern: Option<&Regex>,
-        is_new: bool,
+        position: Option<Position>,
     ) -> Result<Self> {
-        let pane = Pane::connect(terminal.clone())?;
-        let recording = pane.require_recording()?;
-        let from = if is_new { 0 } else { recording.position() };
         let mut watched = Self {
-            search: pattern
-                .map(|pattern| TextSearch::new(recording, pattern.clone(), from))
-                .transpose()?,
-            index_len: recording.index.len,
-            asked_at: (recording.position(), recording.index.len),
-            pane,
+            pane: Pane::connect(terminal.clone())?,
             terminal,
             row: EventRow::default(),
+            position: Position::default(),
             due: None,
+            is_behind: position.is_some(),
+            is_resuming: position.is_some(),
+            seen_running: None,
+            backlog: Backlog::default(),
             location,
+            search: None,
+            asked_at: (0, 0),
             question_gone_at: None,
         };
-        watched.row = watched.observe_row()?;
+        let now = watched.observe_row()?;
+        let (row, position) = match position {
+            Some(position) => (watched.row_at(&position, now)?, position),
+            None => (now, watched.present_position()?),
+        };
+        let recording = watched.pane.require_recording()?;
+        let from = position.output.min(recording.position());
+        let search = pattern.map(|pattern| TextSearch::new(recording, pattern.clone(), from));
+        (watched.search, watched.asked_at) = (search.transpose()?, (from, position.index));
+        (watched.row, watched.position) = (row.clone(), position);
+        watched.report(row, News::default(), &mut Vec::new());
         Ok(watched)
+    }
+
+    fn present_position(&self) -> Result<Position> {
+        let recording = self.pane.require_recording()?;
+        let mut position = Position::end_of(&recording.terminal, &recording.index)?;
+        for command in recording.index.pending() {
+            let has_ended = self.pane.end_of(command)?.is_some();
+            position.open.retain(|id| *id != command.id() || !has_ended);
+        }
+        position.output = recording.position();
+        Ok(position)
+    }
+
+    /// The row at an earlier position. Only its status, its command and its agent's state are of then.
+    fn row_at(&self, position: &Position, now: EventRow) -> Result<EventRow> {
+        let Terminal { journal, meta, .. } = &self.terminal;
+        let is_new = position.index == 0;
+        let (status, agent_state) = match position.told {
+            Told::Status(status, agent_state) => (status, agent_state),
+            Told::Absent if !is_new && position.life < meta.life => (PaneStatus::Dead, None),
+            _ if position.is_behind(journal.extent(meta.life)) => return Ok(self.first_state(&now)),
+            _ if is_new && now.status == PaneStatus::Dead => return Ok(self.first_state(&now)),
+            _ => return Ok(now),
+        };
+        let open = position.open.last().filter(|_| status.is_busy());
+        let open = open
+            .map(|id| journal.index().command(*id))
+            .transpose()?
+            .flatten();
+        let mut row = match status {
+            _ if status == now.status => now,
+            PaneStatus::Dead => now.with_status(status, None),
+            _ => self.first_state(&now).with_status(status, None),
+        };
+        row.current_cmd = open.map(|command| abridged_command(command.start.text));
+        (row.last_cmd, row.last_exit) = (row.current_cmd.clone(), None);
+        row.agent.state = agent_state;
+        Ok(row)
+    }
+
+    /// `row` as it was at the start of a life.
+    pub(super) fn first_state(&self, row: &EventRow) -> EventRow {
+        let mut first = match self.pane.is_program() {
+            true => row.with_status(PaneStatus::Running, None),
+            false => row.with_status(PaneStatus::Idle, None),
+        };
+        (first.ended, first.exit_code, first.agent.state) = (None, None, None);
+        (first.last_cmd, first.last_exit) = (None, None);
+        first
+    }
+
+    /// Moves on to the same journal under another description: with a new life or a new name.
+    pub fn reconnect(&mut self, terminal: Terminal) -> Result<()> {
+        self.pane = Pane::connect(terminal.clone())?;
+        self.terminal = terminal;
+        Ok(())
     }
 
     fn observe_row(&mut self) -> Result<EventRow> {
@@ -94,27 +166,21 @@ impl WatchedTerminal {
         is_unmarked && self.pane.leader().is_some_and(is_host)
     }
 
-    /// Reports a change of status that has left nothing else to observe.
-    pub fn step_to(
-        &mut self,
-        status: PaneStatus,
-        command: Option<String>,
-        changes: &mut Vec<WatchChange>,
-    ) {
-        let now = self.row.with_status(status, command);
-        self.row.change_to(now, Vec::new(), changes);
+    /// Moves on to `row` at the current position, and adds that change if there is anything to tell.
+    pub fn report(&mut self, row: EventRow, news: News, changes: &mut Vec<WatchChange>) {
+        self.position.told = Told::Status(row.status, row.agent.state);
+        if row.current_cmd.is_some() {
+            self.seen_running = self.position.open.last().copied();
+        }
+        let reached = Positions::of_one(row.label(), Some(self.position.clone()));
+        changes.push(WatchChange::Reached(reached));
+        self.row.change_to(row, news, changes);
     }
 
     /// Whether its index or its lock may have changed, for when file notifications are unavailable.
     pub fn has_new_files(&self) -> bool {
         let has_grown = |known: &Recording| self.terminal.journal.index().len() != known.index.len;
         self.row.lock_holder.is_some() || self.pane.recording().is_some_and(has_grown)
-    }
-
-    /// Whether it has run anything since it was made.
-    pub fn has_worked(&self) -> bool {
-        let has_command = |recording: &Recording| recording.index.latest.is_some();
-        self.pane.is_program() || self.pane.recording().is_some_and(has_command)
     }
 
     pub fn recent_output(&self, limits: Limits) -> Result<String> {
@@ -124,68 +190,64 @@ impl WatchedTerminal {
     /// Adds a change for each state that the terminal has passed through since the last call.
     pub fn update(&mut self, changes: &mut Vec<WatchChange>) -> Result<()> {
         pause(&mut self.pane, Instant::now())?;
-        let recording = self.pane.recording_mut();
-        let finished = recording.map_or(Ok(Vec::new()), Recording::take_finished)?;
+        let turns_end = self.reported_turns();
         let mut now = self.observe_row()?;
-        for (number, span) in finished.iter().enumerate() {
-            let has_next = number + 1 < finished.len() || self.has_command_open(&now);
-            self.replay(span, has_next, changes)?;
-        }
+        let batch = self.backlog.read(&self.pane, &self.position, turns_end)?;
+        let recording = self.pane.recording_mut().filter(|_| batch.is_last);
+        let finished = recording.map_or(Ok(Vec::new()), Recording::take_finished)?;
+        let last = self.replay(batch, &finished, &now, changes);
+        self.is_behind = last.is_none();
+        let Some((news, position)) = last else {
+            return Ok(());
+        };
+        self.is_resuming = false;
         let was_asking = self.row.status == PaneStatus::AwaitingInput;
         if was_asking && self.is_redraw(&now)? {
             (now.status, now.prompt) = (self.row.status, self.row.prompt.clone());
         } else {
             self.question_gone_at = None;
             if was_asking && now.status == self.row.status && self.was_answered()? {
-                self.step_to(PaneStatus::Running, self.row.current_cmd.clone(), changes);
+                let running = self
+                    .row
+                    .with_status(PaneStatus::Running, self.row.current_cmd.clone());
+                self.report(running, News::default(), changes);
             }
-            let recording = self.pane.require_recording()?;
-            self.asked_at = (recording.position(), recording.index.len);
+            self.forget_input();
         }
-        let mut notes = self.new_notes()?;
-        if now.status == PaneStatus::Dead && notes == [KILL_NOTE] {
-            // The note that `kill` leaves adds nothing to the `dead` event.
-            (self.row.notes, notes) = (now.notes, Vec::new());
+        let recording = self.pane.require_recording()?;
+        let has_kill_note = recording
+            .index
+            .unseen
+            .last()
+            .is_some_and(|note| note == KILL_NOTE);
+        if now.status == PaneStatus::Dead && has_kill_note {
+            self.row.notes = now.notes;
         }
-        self.row.change_to(now, notes, changes);
+        self.position = position;
+        if self.search.is_none() {
+            self.position.output = recording.position();
+        }
+        self.report(now, news, changes);
         if let Some(search) = &mut self.search {
             let lines =
                 search.advance(self.pane.require_recording()?, self.row.status, &finished)?;
+            self.position.output = search.position();
+            self.report(self.row.clone(), News::default(), changes);
             changes
                 .extend((!lines.is_empty()).then(|| WatchChange::Printed(self.row.clone(), lines)));
         }
         Ok(())
     }
 
-    fn phase(&self) -> Option<Phase> {
+    pub(super) fn phase(&self) -> Option<Phase> {
         Some(self.pane.recording()?.progress().phase)
     }
 
-    fn has_command_open(&self, now: &EventRow) -> bool {
-        now.status.is_busy() && (now.current_cmd.is_some() || self.phase() == Some(Phase::Command))
-    }
-
-    /// Reports the states of a finished command that no probe saw.
-    fn replay(
-        &mut self,
-        span: &CommandSpan,
-        has_next: bool,
-        changes: &mut Vec<WatchChange>,
-    ) -> Result<()> {
-        let index = self.terminal.journal.index();
-        let command = span.id.map(|id| index.command(id)).transpose()?;
-        let start = command.flatten().map(|command| command.start);
-        let is_nested = start.as_ref().is_some_and(|start| start.within.is_some());
-        if self.row.status == PaneStatus::Idle
-            || (is_nested && self.row.status != PaneStatus::Running)
-        {
-            let text = start.map(|start| abridged_command(start.text));
-            self.step_to(PaneStatus::Running, text, changes);
+    /// From here on, only new input counts as an answer.
+    pub(super) fn forget_input(&mut self) {
+        if let Some(recording) = self.pane.recording() {
+            self.asked_at = (recording.position(), recording.index.len);
         }
-        if has_next && !is_nested {
-            self.step_to(PaneStatus::Idle, None, changes);
-        }
-        Ok(())
     }
 
     /// Whether a question that has vanished may only be being redrawn. An agent's own report of its
@@ -213,15 +275,6 @@ impl WatchedTerminal {
         Ok(!is_drawn && self.pane.require_recording()?.has_new_line(position)?)
     }
 
-    fn new_notes(&mut self) -> Result<Vec<String>> {
-        if self.pane.require_recording()?.index.len <= self.index_len {
-            return Ok(Vec::new());
-        }
-        let notes;
-        (notes, self.index_len) = self.pane.require_recording()?.notes_since(self.index_len)?;
-        Ok(notes)
-    }
-
     /// Asks for wake-ups, and schedules the next probe. A program can start to read without
     /// printing anything, so a busy terminal is probed at least every `slowest`.
     pub fn schedule_probe(&mut self, slowest: Duration, interval: Duration) {
@@ -240,6 +293,7 @@ impl WatchedTerminal {
         let is_pending = self.question_gone_at.is_some()
             || self.search.as_ref().is_some_and(|s| s.is_behind(recording));
         let gap = match self.row.status {
+            _ if self.is_behind => Some(Duration::ZERO),
             PaneStatus::Dead => None,
             _ if pane.wake_sources().is_empty() => Some(interval),
             PaneStatus::AwaitingInput if is_agent && quiet > AGENT_SILENCE => None,

@@ -29,6 +29,11 @@ impl TextSearch {
         })
     }
 
+    /// The offset from which another search would find what this one has not.
+    pub fn position(&self) -> u64 {
+        self.search.position()
+    }
+
     pub fn is_behind(&self, recording: &Recording) -> bool {
         self.searched < recording.position()
     }

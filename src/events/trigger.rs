@@ -67,13 +67,21 @@ impl Trigger {
         }
     }
 
-    /// Records a pane's state. `has_worked` says that it did some work before we watched it.
-    pub fn record(&mut self, path: &str, state: WorkState, has_worked: bool) {
+    /// Whether the condition is about work that ends.
+    pub fn awaits_end(&self) -> bool {
+        matches!(self.on, On::Completed | On::Attention)
+    }
+
+    /// Takes every pane so far to have done some work before we watched it.
+    pub fn assume_busy(&mut self) {
+        self.worked.extend(self.states.keys().cloned());
+    }
+
+    pub fn record(&mut self, path: &str, state: WorkState) {
         if self.states.insert(path.into(), state) != Some(state) {
             self.announced.remove(path);
         }
-        let awaits_end = matches!(self.on, On::Completed | On::Attention);
-        if awaits_end && (has_worked || matches!(state, WorkState::Running | WorkState::Asking)) {
+        if self.awaits_end() && matches!(state, WorkState::Running | WorkState::Asking) {
             self.worked.insert(path.into());
         }
     }
@@ -119,7 +127,7 @@ mod tests {
     fn verdicts(on: On, finish: Finish, steps: &[(&str, WorkState)]) -> String {
         let mut trigger = Trigger::new(on, finish);
         let step = |(path, state): &(&str, WorkState)| {
-            trigger.record(path, *state, false);
+            trigger.record(path, *state);
             Some(trigger.take_matches().join("+"))
                 .filter(|all| !all.is_empty())
                 .unwrap_or("-".into())

@@ -10,11 +10,14 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use rustix::event::{PollFd, PollFlags};
 
-use super::event::{EventBody, EventRow};
+use super::cursor::Origin;
+use super::event::{EventRow, PaneEvent};
 use super::foreign::WatchedPane;
+use super::position::{Positions, birth_of};
 use super::selection::Selection;
 use super::terminal::WatchedTerminal;
 use crate::core::{Cancel, Context, Followed, Pane};
+use crate::journal::Meta;
 use crate::model::{PaneId, Result};
 use crate::status::PaneStatus;
 use crate::sys::{DirWatch, Touched};
@@ -27,21 +30,26 @@ const SLOWEST_PROBE: Duration = Duration::from_millis(500);
 /// A layer's server exits silently just after its last terminal, so we rescan after these delays.
 const RESCAN_DELAYS: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 
-/// What a pane had done when it was found.
-pub struct PaneHistory {
+/// What a pane was doing when it was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Found {
     /// Its shell is still running its start-up files.
-    pub is_starting: bool,
-    /// It appeared while we were watching, and has already run something.
-    pub has_worked: bool,
+    Starting,
+    Started,
 }
 
 pub enum WatchChange {
-    Added(EventRow, PaneHistory),
-    Changed(EventBody),
+    /// A pane that the reader knows of, or that was there before the reader's first call.
+    Present(EventRow, Found),
+    Added(EventRow, Found),
+    /// A `changed` or a `gap` event.
+    Changed(Box<PaneEvent>),
     /// With its last `output`.
     Removed(EventRow),
     /// Lines that match the pattern.
     Printed(EventRow, Vec<String>),
+    /// The reader is at these positions once it has had the next event.
+    Reached(Positions),
 }
 
 pub struct WatchSettings {
@@ -62,6 +70,10 @@ pub struct Watcher {
     pub(super) generation: String,
     /// Whether what appears from now on is new.
     pub(super) has_begun: bool,
+    /// The reader starts from now, and not from a cursor.
+    pub(super) is_fresh: bool,
+    /// Where the reader will be when it has had all of `changes`.
+    pub(super) positions: Positions,
     pub(super) rescans: Vec<Instant>,
     poll_at: Instant,
     cancel: Option<Cancel>,
@@ -74,8 +86,16 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Starts to watch, with an `Added` in `changes` for each pane that is there already.
-    pub fn start(context: &Context, settings: WatchSettings) -> Result<Self> {
+    /// Starts to watch, with a `Present` in `changes` for each pane that was there at `origin`.
+    pub fn start(context: &Context, settings: WatchSettings, origin: Origin) -> Result<Self> {
+        let is_fresh = !matches!(origin, Origin::After(_));
+        let positions = match origin {
+            Origin::After(positions) => positions,
+            _ => Positions {
+                removals: context.endpoint.store.removals_len(),
+                ..Positions::default()
+            },
+        };
         let mut watcher = Self {
             context: Context {
                 cancel: None,
@@ -86,6 +106,8 @@ impl Watcher {
             files: DirWatch::new(),
             generation: String::new(),
             has_begun: false,
+            is_fresh,
+            positions,
             rescans: Vec::new(),
             poll_at: Instant::now() + settings.interval,
             settings,
@@ -95,9 +117,13 @@ impl Watcher {
             changes: Vec::new(),
         };
         watcher.rescan()?;
+        if is_fresh {
+            watcher.place_unwatched()?;
+        }
         watcher.poll_panes()?;
         watcher.has_begun = true;
-        if watcher.changes.is_empty() && watcher.settings.selection.has_filters() {
+        let is_silent = |change: &WatchChange| matches!(change, WatchChange::Reached(_));
+        if watcher.changes.iter().all(is_silent) && watcher.settings.selection.has_filters() {
             return Err(watcher.settings.selection.nothing_found(context));
         }
         Ok(watcher)
@@ -136,21 +162,38 @@ impl Watcher {
             return Ok(());
         };
         let was_alive = watched.row.status != PaneStatus::Dead;
-        let is_current = watched.terminal.is_current();
-        match is_current.then(|| watched.update(&mut self.changes)) {
+        let known = &watched.terminal;
+        let is_same = |meta: &Meta| birth_of(meta.created_at) == watched.position.birth;
+        let updated = known.journal.meta().filter(is_same).map(|meta| {
+            if meta.token != watched.terminal.meta.token {
+                let mut next = watched.terminal.clone();
+                next.meta = meta;
+                watched.reconnect(next)?;
+            }
+            watched.update(&mut self.changes)
+        });
+        match updated {
             Some(Ok(())) => {}
             Some(Err(error)) if watched.terminal.is_current() => return Err(error),
+            // Its journal has just been pruned or replaced, or it has been restarted once more.
             _ => {
-                // Its journal was pruned or replaced, which happens only to a dead terminal.
-                watched.step_to(PaneStatus::Dead, None, &mut self.changes);
+                watched.is_behind = false;
                 self.rescans.push(Instant::now());
             }
         }
+        self.positions
+            .apply(Positions::of_one(path, Some(watched.position.clone())));
         if was_alive && watched.row.status == PaneStatus::Dead {
             self.schedule_rescans();
         }
         self.schedule_probe(path);
         Ok(())
+    }
+
+    /// Moves the reader on, as of the next event.
+    pub(super) fn reach(&mut self, changes: Positions) {
+        self.positions.apply(changes.clone());
+        self.changes.push(WatchChange::Reached(changes));
     }
 
     pub(super) fn schedule_probe(&mut self, path: &str) {
@@ -174,11 +217,18 @@ impl Watcher {
         }
     }
 
+    /// Whether some of what happened while nobody watched has yet to be read.
+    pub fn is_resuming(&self) -> bool {
+        self.terminals.values().any(|watched| watched.is_resuming)
+    }
+
     /// Whether everything that the caller named has ended.
     pub fn all_ended(&self) -> bool {
         let terminals = self.terminals.values().map(|watched| &watched.row);
         let mut rows = terminals.chain(self.panes.values().map(|polled| &polled.row));
-        self.settings.selection.is_specific() && rows.all(|row| row.status == PaneStatus::Dead)
+        self.settings.selection.is_specific()
+            && !self.is_resuming()
+            && rows.all(|row| row.status == PaneStatus::Dead)
     }
 
     /// Each terminal as of its last probe, which may include changes that are not events.

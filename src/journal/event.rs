@@ -3,9 +3,23 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Size;
+
+/// The note that a killed terminal gets.
+pub const KILL_NOTE: &str = "killed";
+
+/// How a terminal ended: by itself, on purpose, or with its server or machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Ended {
+    Exited,
+    Killed,
+    Lost,
+}
 
 /// What happened. Readers pass over kinds that they do not know.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +34,10 @@ pub enum Kind {
     Sent,
     /// A reply has shown the notes before this.
     NotesShown,
+    /// The terminal is about to be ended on purpose.
+    Kill,
+    /// Its next life is about to start.
+    Restarted,
     #[default]
     #[serde(other)]
     Other,
@@ -51,11 +69,23 @@ pub struct Event {
     /// is the command with this id, or with 0 one that was typed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<u64>,
+    /// On `cmd_start`: the shell's directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
     /// On `cmd_end`: where the command's own output starts in the raw log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_offset: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// On `cmd_end`: a restart has recorded it, and no call has returned the result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unreported: bool,
+    /// On `restarted`, and on a `cmd_end` that a restart wrote: the number of the new life.
+    #[serde(skip_serializing_if = "crate::model::is_default")]
+    pub life: u32,
+    /// On `restarted`: how the life before ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ended>,
     /// On `sent`: how many echoed bytes it left in the tty's line buffer.
     #[serde(skip_serializing_if = "crate::model::is_default")]
     pub unentered: u64,
@@ -65,7 +95,7 @@ pub struct Event {
     /// On `sent`: its sender waits to see its effect.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub checked: bool,
-    /// On `sent`: the notes before it are still unseen.
+    /// On `sent`, and on a `cmd_end` that a restart has recorded: the notes before it are still unseen.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub keeps_notes: bool,
     /// On `sent`: no event from this position in the index up to here concerns a command.

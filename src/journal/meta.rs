@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Journal;
+use super::{Journal, JournalLimit};
 use crate::model::{Size, Socket};
 use crate::sys;
-use crate::sys::{Process, ProcessId};
+use crate::sys::{Lock, Process, ProcessId};
 
 const FILE: &str = "meta.json";
 const MAX_LEN: usize = 1 << 20;
@@ -40,6 +40,22 @@ pub struct Meta {
     /// The directory in which it started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    /// The start of a program terminal's command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// The tmux server that holds the pane.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<ProcessId>,
+    #[serde(skip_serializing_if = "crate::model::is_default")]
+    pub journal_limit: JournalLimit,
+    /// How many times it has been started again. Each life has a token of its own.
+    #[serde(skip_serializing_if = "crate::model::is_default")]
+    pub life: u32,
+    /// Where the output of this life starts in the raw log.
+    #[serde(skip_serializing_if = "crate::model::is_default")]
+    pub life_offset: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_token: Option<String>,
 }
 
 /// How the end of a command is recognised in a terminal.
@@ -67,6 +83,11 @@ impl Meta {
         self.shell.is_empty()
     }
 
+    /// What tells this terminal from any other, through all of its lives.
+    pub fn identity(&self) -> Option<&String> {
+        self.first_token.as_ref().or(self.token.as_ref())
+    }
+
     /// The pane's first process, while the pane exists. Once that is closed, it has no terminal.
     pub fn live_leader(&self) -> Option<Process> {
         self.leader?
@@ -82,7 +103,20 @@ impl Meta {
 impl Journal {
     /// The terminal's description, unless it is missing or damaged.
     pub fn meta(&self) -> Option<Meta> {
-        serde_json::from_slice(&self.read_end(FILE, MAX_LEN)).ok()
+        let mut meta: Meta = serde_json::from_slice(&self.read_end(FILE, MAX_LEN)).ok()?;
+        // Earlier releases did not record the boot. A live recorder shows a clock that was changed.
+        let expired = meta.leader.and_then(|id| id.expired(meta.created_at));
+        if expired.is_some() && Lock::holder(&self.file(Self::RECORDER_STATE)).is_none() {
+            meta.leader = expired;
+        }
+        Some(meta)
+    }
+
+    /// Deletes the journal, starting with its description, so that no reader takes what is left
+    /// for a terminal with damaged files.
+    pub fn delete(&self) -> std::io::Result<()> {
+        self.remove(FILE);
+        std::fs::remove_dir_all(self.dir())
     }
 
     /// Replaces the description in one step, so that no reader sees half of it.

@@ -5,32 +5,40 @@
 
 mod event;
 mod index;
+mod limit;
 mod meta;
 mod raw;
+mod recipe;
+mod removal;
 mod report;
 mod store;
 mod task;
 
-pub use event::{Event, Kind};
+pub use event::{Ended, Event, KILL_NOTE, Kind};
 pub use index::{Command, Index, IndexTail};
+pub use limit::JournalLimit;
 pub use meta::{Meta, Mode};
 pub use raw::Raw;
+pub use recipe::{AgentRecipe, Conversation, Recipe, Runs, StoredText};
+pub use removal::{Extent, Removal};
 pub use report::{Activity, AgentReport, DialogRecord, Reporter, TurnEnd};
 pub use store::Store;
 pub use task::TaskLink;
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::Context;
 use rustix::fs::{AtFlags, Mode as FileMode, OFlags};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::sys::overwrite;
+use crate::sys::{self, overwrite};
 
 /// The directory of one terminal.
 #[derive(Clone, Debug)]
@@ -45,6 +53,8 @@ impl Journal {
     pub const WRITE_LOCK: &str = "write.lock";
     /// Held by `send`.
     pub const SEND_LOCK: &str = "send.lock";
+    /// Locked by the recorder for as long as it lives.
+    pub const RECORDER_STATE: &str = "recorder.state";
     const RAW: &str = "raw.log";
 
     pub fn at(dir: PathBuf) -> Self {
@@ -123,11 +133,11 @@ impl Journal {
         metadata.and_then(|found| found.modified()).ok()
     }
 
-    /// The bytes that the directory's files hold.
+    /// The bytes that the directory's files hold, without the output that a limit has dropped.
     pub fn disk_size(&self) -> u64 {
         let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
         let files = entries.filter_map(|entry| entry.metadata().ok());
-        files.map(|file| file.len()).sum()
+        files.map(|file| file.len().min(file.blocks() * 512)).sum()
     }
 
     /// Sets the content of one of the terminal's small files.
@@ -150,9 +160,37 @@ impl Journal {
             .unwrap_or_default()
     }
 
+    /// The value in such a file, unless it is missing or damaged.
+    fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&self.read_end(name, usize::MAX)).ok()
+    }
+
+    /// Replaces such a file in one step, so that no reader sees half of it.
+    fn replace(&self, name: &str, value: &impl Serialize) -> anyhow::Result<()> {
+        let path = self.file(name);
+        let write = |file: &mut File| file.write_all(&serde_json::to_vec(value)?);
+        sys::write_atomically(&path, write)
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
     /// Deletes such a file, if it is there.
     pub fn remove(&self, name: &str) {
         let (dir, path) = self.locate(name);
         let _ = rustix::fs::unlinkat(dir, path, AtFlags::empty());
     }
+}
+
+/// The values in a file of JSON lines from `position` on, each with the position after it.
+fn json_lines<T: DeserializeOwned>(
+    file: io::Result<File>,
+    mut position: u64,
+) -> impl Iterator<Item = (u64, T)> + use<T> {
+    let lines = file.and_then(|mut file| {
+        file.seek(SeekFrom::Start(position))?;
+        Ok(BufReader::new(file).split(b'\n').map_while(Result::ok))
+    });
+    lines.into_iter().flatten().filter_map(move |line| {
+        position += line.len() as u64 + 1;
+        Some((position, serde_json::from_slice(&line).ok()?))
+    })
 }

@@ -3,24 +3,20 @@
 //! `agent.json` has its hooks' latest report, `turns.jsonl` every reply, and `dialog.json` the count
 //! of its dialogs.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::time::Duration;
 
-use anyhow::Context;
 use jiff::Timestamp;
 use rustix::fs::OFlags;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Journal;
-use crate::sys;
+use super::{Journal, json_lines};
 use crate::sys::ProcessId;
 
 const REPORT: &str = "agent.json";
 const TURNS: &str = "turns.jsonl";
 const DIALOG: &str = "dialog.json";
-const MAX_DIALOG_RECORD: usize = 1 << 10;
 
 /// What a hook says of its agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -139,19 +135,11 @@ impl Journal {
     }
 
     pub fn dialog_record(&self) -> DialogRecord {
-        let saved = self.read_end(DIALOG, MAX_DIALOG_RECORD);
-        serde_json::from_slice(&saved).unwrap_or_default()
+        self.read_json(DIALOG).unwrap_or_default()
     }
 
     pub fn write_dialog_record(&self, record: &DialogRecord) -> anyhow::Result<()> {
         self.replace(DIALOG, record)
-    }
-
-    fn replace(&self, name: &str, value: &impl Serialize) -> anyhow::Result<()> {
-        let path = self.file(name);
-        let write = |file: &mut File| file.write_all(&serde_json::to_vec(value)?);
-        sys::write_atomically(&path, write)
-            .with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn append_turn(&self, turn: &TurnEnd) -> anyhow::Result<()> {
@@ -168,11 +156,11 @@ impl Journal {
 
     /// The turns from that position on, oldest first.
     pub fn turns_since(&self, position: u64) -> impl Iterator<Item = TurnEnd> + use<> {
-        let file = self.open(TURNS, OFlags::RDONLY).and_then(|mut file| {
-            file.seek(SeekFrom::Start(position))?;
-            Ok(BufReader::new(file).split(b'\n').map_while(Result::ok))
-        });
-        let lines = file.into_iter().flatten();
-        lines.filter_map(|line| serde_json::from_slice(&line).ok())
+        self.positioned_turns(position).map(|(_, turn)| turn)
+    }
+
+    /// The same, each with the position after it.
+    pub fn positioned_turns(&self, position: u64) -> impl Iterator<Item = (u64, TurnEnd)> + use<> {
+        json_lines(self.open(TURNS, OFlags::RDONLY), position)
     }
 }

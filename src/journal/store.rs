@@ -115,7 +115,12 @@ impl Store {
 
     /// The lock under which the terminal `name` is created or deleted, unless it is held.
     pub fn reserve(&self, name: &Name) -> crate::model::Result<Option<Lock>> {
-        Lock::try_take(&self.lock_file(&format!("{name}.lock"))?)
+        Lock::try_take(&self.name_lock(name)?)
+    }
+
+    /// The file of that lock.
+    pub fn name_lock(&self, name: &Name) -> anyhow::Result<PathBuf> {
+        self.lock_file(&format!("{name}.lock"))
     }
 
     /// The path for a lock that belongs to no journal.
@@ -132,6 +137,7 @@ impl Store {
             return Ok(());
         }
         let failed = || format!("cannot archive {}", current.dir().display());
+        self.announce_removal(name);
         if archive.dir().exists() {
             fs::remove_dir_all(archive.dir()).with_context(failed)?;
         }

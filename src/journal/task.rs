@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::Journal;
 
 const FILE: &str = "task.json";
-const MAX_LEN: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskLink {
@@ -21,7 +20,7 @@ pub struct TaskLink {
 
 impl Journal {
     pub fn task_link(&self) -> Option<TaskLink> {
-        serde_json::from_slice(&self.read_end(FILE, MAX_LEN)).ok()
+        self.read_json(FILE)
     }
 
     pub fn write_task_link(&self, link: &TaskLink) -> anyhow::Result<()> {

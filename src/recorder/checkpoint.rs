@@ -13,7 +13,7 @@ use crate::model::fingerprint;
 use crate::shell::Progress;
 use crate::sys::{Lock, private_file};
 
-const FILE: &str = "recorder.state";
+const FILE: &str = Journal::RECORDER_STATE;
 /// More than a state needs, and within one disk block, so that a full disk cannot fail a rewrite.
 const CAPACITY: usize = 2048;
 const CHECKSUM_LEN: usize = 8;

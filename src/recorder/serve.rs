@@ -82,7 +82,8 @@ impl Recorder {
             let gathering = self.spool.is_flooded() && (BURST..BUFFER_LEN).contains(&count);
             let timeout = match gathering {
                 true => Some(GATHER),
-                false => self.spool.is_stalled().then_some(STALL_RETRY),
+                false if self.spool.is_stalled() => Some(STALL_RETRY),
+                false => self.spool.directory.time_left(),
             };
             let streams = clients.iter().map(|client| client.stream.as_fd());
             let sources = [pane, listener.as_fd()].into_iter().chain(streams);
@@ -115,6 +116,10 @@ impl Recorder {
             self.wake(listener, clients);
             if has_output {
                 self.spool.save();
+                self.spool.drop_oldest();
+            }
+            if self.spool.directory.take_due() {
+                self.spool.check_directory();
             }
         }
     }

@@ -3,14 +3,16 @@
 use std::fs::File;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use super::directory::DirectoryWatch;
 use super::{Checkpoint, Continuity, RecorderState};
-use crate::journal::Journal;
+use crate::journal::{Journal, JournalLimit};
 use crate::shell::{Receipt, Tracker, end_mark, gap_mark, lost_mark};
 use crate::sys;
 
 /// While the disk is full, this much of the newest output waits in memory. The newest, because the
 /// marks that say how a command ended come last.
 const MAX_BACKLOG: usize = 4 << 20;
+const BELL: u8 = 7;
 
 pub struct Spool {
     journal: Journal,
@@ -23,10 +25,19 @@ pub struct Spool {
     stalled: Option<i32>,
     /// Something has happened that every client should hear of.
     eventful: bool,
+    limit: JournalLimit,
+    /// The log is a hole up to here.
+    dropped: u64,
+    pub directory: DirectoryWatch,
 }
 
 impl Spool {
-    pub fn open(journal: &Journal, token: &str, continuity: Continuity) -> anyhow::Result<Self> {
+    pub fn open(
+        journal: &Journal,
+        token: &str,
+        continuity: Continuity,
+        limit: JournalLimit,
+    ) -> anyhow::Result<Self> {
         let checkpoint = Checkpoint::claim(journal)?;
         let progress = checkpoint.read().unwrap_or_default().progress;
         let mut journal = journal.clone();
@@ -42,8 +53,14 @@ impl Spool {
             backlog: Vec::new(),
             stalled: None,
             eventful: false,
+            limit,
+            dropped: 0,
+            directory: DirectoryWatch::default(),
         };
         let raw = journal.raw()?;
+        if spool.len() < limit.kept_from(raw.len()) {
+            spool.tracker.seek(limit.kept_from(raw.len()));
+        }
         raw.read_all(spool.len()..raw.len(), |bytes| spool.track(bytes))?;
         if continuity == Continuity::Broken {
             spool.append(gap_mark(token).as_bytes());
@@ -80,6 +97,11 @@ impl Spool {
 
     /// Writes the backlog, if there is one, and `bytes` after it.
     pub fn append(&mut self, bytes: &[u8]) {
+        // Each mark ends with a bell, and whoever reads one may ask for the directory next.
+        if memchr::memchr(BELL, bytes).is_some() {
+            self.check_directory();
+        }
+        self.directory.schedule();
         let was_stalled = self.stalled.take();
         if let Some(from) = self.repair() {
             self.backlog
@@ -152,6 +174,21 @@ impl Spool {
             .filter(|s| s.image == 0)
         {
             shell.image = sys::process(shell.pid).map_or(0, |process| process.image);
+        }
+    }
+
+    pub fn check_directory(&mut self) {
+        if let Some(shell) = self.tracker.progress.shell {
+            self.directory.check(&self.journal, shell.pid);
+        }
+    }
+
+    /// Frees the output that is beyond the limit. The checkpoint must be saved first, because it
+    /// is all that a slow reader will have of the marks in that output.
+    pub fn drop_oldest(&mut self) {
+        let kept_from = self.limit.kept_from(self.len());
+        if kept_from > self.dropped && sys::punch_hole(&self.log, self.dropped..kept_from).is_ok() {
+            self.dropped = kept_from;
         }
     }
 

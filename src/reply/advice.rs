@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Reply, TurnReply};
 use crate::agent;
 use crate::core::Pane;
+use crate::journal::Ended;
 use crate::model::Hint;
 use crate::shell::Dialect;
 use crate::status::agent::{ProfileSource, State};
@@ -36,6 +37,9 @@ pub fn advice(pane: &Pane, observed: &Observation) -> Vec<Hint> {
         (_, Some(prompt)) if is_foreign => advice_on(pane, prompt).into_iter().take(1).collect(),
         (_, Some(prompt)) => advice_on(pane, prompt),
         (PaneStatus::Dead, _) if is_foreign => vec![pane.context.hints.command(["mux", "ls"])],
+        (PaneStatus::Dead, _) if pane.ended() == Some(Ended::Lost) => {
+            vec![pane.restore_hint(), pane.hint("log")]
+        }
         (PaneStatus::Dead, _) => vec![pane.hint("log"), pane.context.hints.command(["new"])],
         (PaneStatus::Idle, _) => vec![pane.hint("run").example("\"echo hello\"")],
         _ if is_foreign => vec![pane.hint("wait")],
@@ -148,12 +152,16 @@ impl Reply<TurnReply> {
 }
 
 pub fn advice_on_size(pane: &Pane) -> Option<Hint> {
-    let size = pane.recording()?.position();
+    let recording = pane
+        .recording()
+        .filter(|it| !it.terminal.meta.journal_limit.is_set())?;
+    let size = recording.position();
     (size > LARGE_JOURNAL).then(|| {
         let new = pane.context.hints.command(["new", "--name", pane.label()]);
         let (kill, prune) = (pane.hint("kill"), pane.hint("prune"));
         format!(
-            "the journal holds {} MB; to free that, run `{kill}`, `{new}` and `{prune}`",
+            "the journal holds {} MB; to free that, run `{kill}`, `{new}` and `{prune}`. \
+             The setting journal_limit, or --journal-limit, keeps a new terminal's journal small",
             size >> 20
         )
         .into()

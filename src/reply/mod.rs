@@ -65,6 +65,8 @@ pub enum Status {
     Synced,
     Trusted,
     Aborted,
+    Restarted,
+    Restored,
 }
 
 impl fmt::Display for Status {

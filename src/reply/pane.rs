@@ -39,6 +39,9 @@ pub struct Truncated {
     pub omitted_lines: u64,
     #[serde(default, skip_serializing_if = "crate::model::is_default")]
     pub omitted_bytes: u64,
+    /// The bytes of it that the journal's limit has dropped for good.
+    #[serde(default, skip_serializing_if = "crate::model::is_default")]
+    pub dropped_bytes: u64,
     /// The command that prints all of it.
     pub get_full: Hint,
 }
@@ -123,11 +126,12 @@ impl From<Output> for OutputText {
         let truncated = Truncated {
             omitted_lines,
             omitted_bytes,
+            dropped_bytes: cut.dropped_bytes,
             get_full,
         };
         Self {
             output: cut.text,
-            truncated: (omitted_lines + omitted_bytes > 0).then_some(truncated),
+            truncated: (omitted_lines + omitted_bytes + cut.dropped_bytes > 0).then_some(truncated),
         }
     }
 }

@@ -6,8 +6,8 @@ use super::error::ErrorCode;
 use super::palette::Tone;
 use super::pane::Truncated;
 use super::{Palette, Status};
-use crate::core::Row;
-use crate::journal::Mode;
+use crate::core::{Row, dropped_notice};
+use crate::journal::{Ended, Mode};
 use crate::model::{Error, Hint};
 use crate::text::defused;
 use crate::text::{one_line, table};
@@ -113,6 +113,13 @@ impl Plain<'_> {
 
 impl fmt::Display for Truncated {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.dropped_bytes > 0 {
+            write!(out, "{}", dropped_notice(self.dropped_bytes))?;
+            if self.omitted_lines + self.omitted_bytes == 0 {
+                return Ok(());
+            }
+            writeln!(out)?;
+        }
         match (self.omitted_lines, self.omitted_bytes) {
             (lines, 0) => write!(out, "… {lines} more line(s)"),
             (0, bytes) => write!(out, "… {bytes} earlier byte(s) omitted"),
@@ -132,14 +139,21 @@ fn titled(title: String, items: &[impl fmt::Display]) -> impl Iterator<Item = St
 }
 
 fn cells(row: &Row) -> [String; 4] {
+    let lost = row
+        .last_cmd
+        .as_ref()
+        .or(row.command.as_ref())
+        .filter(|_| row.ended == Some(Ended::Lost));
+    let command = row.current_cmd.as_ref().or(lost);
     let details = [
-        Some(row.current_cmd.as_deref().map_or("-".into(), one_line)),
+        Some(command.map_or("-".into(), |command| one_line(command))),
         row.agent.describe().map(|agent| format!("[{agent}]")),
         row.attention.unseen.then(|| "[unseen]".into()),
         row.lock_holder.map(|pid| format!("[lock:{pid}]")),
         (row.notes > 0).then(|| format!("[notes:{}]", row.notes)),
         row.child_socket.as_ref().map(|s| format!("[layer:{s}]")),
         row.exit_code.map(|code| format!("[exit:{code}]")),
+        (row.ended == Some(Ended::Lost)).then(|| "[lost]".into()),
         row.last_activity.map(|time| format!("({time})")),
     ];
     let details: Vec<String> = details.into_iter().flatten().collect();

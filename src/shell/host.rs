@@ -112,12 +112,13 @@ fn start(launch: Launch) -> io::Result<Child> {
     sys::spawn_in_foreground(&mut command)
 }
 
-/// Waits for the child's exit code. There is none if the terminal is hung up first.
+/// Waits for the child's exit code. There is none if the terminal is hung up first, or if this
+/// process is told to end, as at a shutdown: the child has then not exited by itself.
 fn supervise(child: &Child, signals: &Signals, socket: Option<&Path>) -> Option<i32> {
     let group = Pid::from_raw(child.id() as i32);
     let pid = rustix::process::Pid::from_child(child);
     let listen = || Inspector::listen(socket.filter(|_| sys::shows_waits())?).ok();
-    let mut inspector = listen();
+    let (mut inspector, mut is_terminated) = (listen(), false);
     loop {
         // This comes first, for a caller that connected before the socket could announce it.
         inspector.iter().for_each(Inspector::serve);
@@ -135,6 +136,7 @@ fn supervise(child: &Child, signals: &Signals, socket: Option<&Path>) -> Option<
                     await_hang_up(group);
                     return None;
                 }
+                is_terminated = true;
             }
         }
         match waitpid(Some(pid), WaitOptions::NOHANG | WaitOptions::UNTRACED).ok()? {
@@ -142,7 +144,8 @@ fn supervise(child: &Child, signals: &Signals, socket: Option<&Path>) -> Option<
             Some((_, status)) if status.stopped() => drop(killpg(group, Signal::SIGCONT)),
             Some((_, status)) => {
                 let status = ExitStatus::from_raw(status.as_raw());
-                return status.code().or(status.signal().map(|signal| 128 + signal));
+                let code = status.code().or(status.signal().map(|signal| 128 + signal));
+                return code.filter(|_| !is_terminated);
             }
             None => {}
         }

@@ -53,6 +53,10 @@ impl Launch {
         self.env.push((name.into(), value.into()));
     }
 
+    pub fn unset(&mut self, name: &str) {
+        self.env.retain(|(each, _)| each != name);
+    }
+
     fn get(&self, name: &str) -> Option<OsString> {
         let found = self.env.iter().rfind(|(each, _)| each == name);
         found.map(|(_, value)| value.clone())
@@ -168,8 +172,23 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn create(journal: &Journal) -> anyhow::Result<Self> {
-        let path = journal.file(".start-gate");
+    /// Each life of a terminal has a gate of its own, which no other life's host can open.
+    fn path_for(journal: &Journal, token: &str) -> PathBuf {
+        journal.file(&format!(".start-gate-{token}"))
+    }
+
+    pub fn exists(journal: &Journal, token: &str) -> bool {
+        Self::path_for(journal, token).exists()
+    }
+
+    /// Deletes a gate that a killed caller left behind.
+    pub fn remove(journal: &Journal, token: &str) {
+        let _ = fs::remove_file(Self::path_for(journal, token));
+    }
+
+    pub fn create(journal: &Journal, token: &str) -> anyhow::Result<Self> {
+        let path = Self::path_for(journal, token);
+        journal.remove(LOWERED_LIMITS);
         let create = || -> io::Result<File> {
             nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR)?;
             // Opened both ways, it takes what we write before the host has opened it.

@@ -20,7 +20,9 @@ mod inherit;
 mod job;
 mod lock;
 mod log;
+mod process_id;
 mod signals;
+mod sparse;
 mod tty;
 
 pub use child::{output_by, wait_for_exit};
@@ -33,9 +35,12 @@ pub use inherit::{
 pub use job::{Foreground, HIDDEN_NAME, Leaf, Reading, foreground, foreground_members};
 pub use lock::Lock;
 pub use log::trace;
+pub use process_id::ProcessId;
 pub use signals::{
     Signals, announce_pid, detach, ignore, signal_when_readable, spawn_in_foreground, suspend,
 };
+pub use sparse::punch_hole;
+pub use system::open_files;
 pub use system::{
     arguments, backlog, desktop_notification, directory_of, executable, exported_integers,
     has_blocked_reader, is_staying, newest_pid, process, reading_of, release_memory, shows_waits,
@@ -71,22 +76,7 @@ pub struct Process {
     pub image: u64,
 }
 
-/// One process, told apart from any later one that gets its pid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct ProcessId {
-    pub pid: i32,
-    /// Its start time, in the kernel's units.
-    pub started: u64,
-}
-
 impl Process {
-    pub fn id(&self) -> ProcessId {
-        ProcessId {
-            pid: self.pid,
-            started: self.started,
-        }
-    }
-
     /// Sends it a signal, unless it has ended. One that is stopped is continued, so that it can act.
     pub fn signal(&self, signal: Signal) {
         for each in [signal, Signal::SIGCONT]
@@ -100,13 +90,6 @@ impl Process {
     /// Whether its process group is the one that gets what is typed at its terminal.
     pub fn is_in_foreground(&self) -> bool {
         self.group == self.foreground
-    }
-}
-
-impl ProcessId {
-    /// The process as it is now, unless it has ended.
-    pub fn find(self) -> Option<Process> {
-        process(self.pid).filter(|found| found.started == self.started)
     }
 }
 

@@ -8,7 +8,7 @@ use super::record::{Stage, TerminalRef};
 use super::start::TaskStart;
 use super::store::Task;
 use super::{name, prompt};
-use crate::agent::start_command;
+use crate::agent::agent_occupant;
 use crate::config::Settings;
 use crate::core::{
     AGENT_TIMEOUT, Blueprint, Check, Occupant, Output, Pane, Terminal, await_agent, follow,
@@ -76,22 +76,25 @@ impl Worker {
         let is_set = |name: &&str| std::env::var_os(name).is_some();
         let inherited = GIT_LOCATION_VARIABLES.into_iter().filter(is_set);
         let unset = String::from_iter(inherited.map(|name| format!("unset {name}; ")));
-        let command = match self {
+        let occupant = match self {
             Self::Command(command) => {
                 env.push((PROMPT_VARIABLE.into(), task.record.prompt.clone()));
-                Text(format!("{unset}{command} \"${PROMPT_VARIABLE}\"").into())
+                Occupant::program(Text(
+                    format!("{unset}{command} \"${PROMPT_VARIABLE}\"").into(),
+                ))?
             }
             Self::Interactive { agent, command, .. } => {
                 let own = Text(format!("{unset}{command}").into());
-                start_command(*agent, Some(own), &task.store.context)?.0
+                agent_occupant(*agent, Some(own), &task.store.context)?.0
             }
         };
         Ok(Blueprint {
             name: Some(name.parse()?),
             cwd: starting_directory(Some(&task.path()))?,
-            occupant: Occupant::program(command)?,
+            occupant,
             env,
             size: Size::default(),
+            journal_limit: None,
         })
     }
 }
@@ -152,7 +155,7 @@ impl Task<'_> {
         let Some(address) = self.record.terminal.as_mut() else {
             return;
         };
-        let token = std::mem::replace(&mut address.token, terminal.meta.token.clone());
+        let token = std::mem::replace(&mut address.token, terminal.meta.identity().cloned());
         address.leader = terminal.meta.leader;
         self.label_terminal(terminal);
         if !self.link_log(terminal) && token.is_none() {
@@ -236,7 +239,7 @@ impl Task<'_> {
         let meta_of = |name: &str| endpoint.store.journal(&name.parse().ok()?).meta();
         let is_free = |name: &String| {
             let is_spare = meta_of(name)
-                .is_none_or(|meta| meta.token.is_some_and(|token| past.contains(&token)));
+                .is_none_or(|meta| meta.identity().is_some_and(|token| past.contains(token)));
             let is_taken = lost.contains(name) || taken.iter().any(|other| other.name == *name);
             (is_spare || own.as_ref() == Some(name)) && !is_taken
         };

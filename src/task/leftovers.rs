@@ -53,7 +53,13 @@ impl Task<'_> {
     /// The sessions of its scripts and of its terminal. Call this before the terminal is killed,
     /// because a live leader proves which processes are in its session.
     pub fn sessions(&self) -> Vec<ProcessSession> {
-        let leader = self.record.terminal.as_ref().and_then(|at| at.leader);
+        // After a restart, only the journal has the first process.
+        let latest = self
+            .terminal()
+            .ok()
+            .flatten()
+            .and_then(|terminal| terminal.meta.leader);
+        let leader = latest.or_else(|| self.record.terminal.as_ref()?.leader);
         let terminal = leader.map(|leader| match is_alive(leader) {
             true => ProcessSession::of(leader.pid),
             false => ProcessSession {

@@ -11,7 +11,7 @@ use anyhow::Context as _;
 
 use super::record::replace;
 use super::store::Task;
-use crate::core::{Pane, Terminal};
+use crate::core::{Pane, Terminal, dropped_notice};
 use crate::journal::Journal;
 use crate::model::{Result, Size};
 use crate::shell::{Progress, Tracker};
@@ -67,7 +67,7 @@ impl Task<'_> {
             let address = self.record.terminal.as_ref()?;
             let layer = address.layer(&self.store.context).ok()?;
             let journal = layer.endpoint.store.archive(&address.name.parse().ok()?);
-            (journal.meta()?.token == address.token).then_some(journal)
+            (journal.meta()?.identity() == address.token.as_ref()).then_some(journal)
         };
         let mut links = self.link_dirs()?.into_iter().map(Journal::at);
         let link = links.find(|journal| journal.file(RAW).exists());
@@ -95,7 +95,7 @@ impl Task<'_> {
         Ok(journal.map(|journal| journal.file(RAW)))
     }
 
-    fn render_terminal<S: Sink>(&self, sink: S) -> Result<S> {
+    fn render_terminal<S: Sink>(&self, mut sink: S) -> Result<S> {
         let Some(terminal) = self.terminal()? else {
             let mut renderer = Renderer::new(Size::default(), sink);
             if let Some(journal) = self.remaining_log() {
@@ -106,6 +106,10 @@ impl Task<'_> {
         };
         let pane = Pane::open(terminal)?;
         let recording = pane.require_recording()?;
+        if let dropped @ 1.. = recording.dropped_in(0..recording.position()) {
+            sink.text(&dropped_notice(dropped));
+            sink.end_line();
+        }
         Ok(recording.render(0..recording.position(), sink)?.finish())
     }
 

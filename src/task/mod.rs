@@ -34,6 +34,7 @@ mod ready;
 mod record;
 mod repo;
 mod reserve;
+mod resume;
 mod save;
 mod script;
 mod start;

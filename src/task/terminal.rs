@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::record::{Stage, TerminalRef, is_alive, replace};
 use super::store::Task;
 use crate::core::{AgentSummary, Attention, Context, Endpoint, Pane, Terminal, kill_terminals};
-use crate::journal::{Activity, TaskLink};
+use crate::journal::{Activity, Ended, TaskLink};
 use crate::model::{Error, ErrorKind, Result};
 use crate::status::{PaneStatus, Prompt};
 use crate::text::{Excerpt, Limits, one_line};
@@ -29,6 +29,7 @@ pub enum TaskStatus {
     #[default]
     Done,
     Failed,
+    Lost,
 }
 
 impl std::fmt::Display for TaskStatus {
@@ -71,7 +72,7 @@ impl Task<'_> {
         let layer = address.layer(&self.store.context)?;
         let found = layer.find(&address.name.parse()?)?;
         Ok(found.filter(|terminal| match &address.token {
-            Some(_) => terminal.meta.token == address.token,
+            Some(_) => terminal.meta.identity() == address.token.as_ref(),
             None => terminal.meta.created_at >= address.named_at,
         }))
     }
@@ -102,7 +103,7 @@ impl Task<'_> {
     pub fn activity(&self) -> Result<AgentActivity> {
         let mut activity = AgentActivity::default();
         let mut is_live = self.record.stage < Stage::Started && !self.record.is_half_started();
-        let exit_file = self.dir.join(EXIT_FILE);
+        let (exit_file, mut is_lost) = (self.dir.join(EXIT_FILE), false);
         if self.record.has_ended() {
             activity.exit_code = self.record.exit_code;
         } else if let Some(terminal) = self.terminal()? {
@@ -136,6 +137,14 @@ impl Task<'_> {
             };
             activity.prompt = observed.prompt;
             activity.exit_code = pane.exit_code();
+            is_lost = pane.ended() == Some(Ended::Lost);
+            if pane
+                .terminal()
+                .is_some_and(|terminal| terminal.meta.life > 0)
+            {
+                // It may hold the code of an earlier life.
+                let _ = fs::remove_file(&exit_file);
+            }
             if let Some(code) = activity.exit_code.filter(|_| !exit_file.exists()) {
                 let _ = replace(&exit_file, |file| Ok(serde_json::to_writer(file, &code)?));
             }
@@ -148,6 +157,7 @@ impl Task<'_> {
         activity.status = match (is_live, &activity.prompt, activity.exit_code) {
             (true, Some(_), _) => TaskStatus::AwaitingInput,
             (true, ..) => TaskStatus::Running,
+            _ if is_lost => TaskStatus::Lost,
             (false, _, Some(0)) => TaskStatus::Done,
             (false, ..) => TaskStatus::Failed,
         };

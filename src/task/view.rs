@@ -89,6 +89,12 @@ impl Task<'_> {
             is_working: activity.is_working,
         };
         self.warnings.extend(self.resume_hint());
+        if view.status == TaskStatus::Lost {
+            self.warn(
+                self.hint("resume")
+                    .because("it was lost with its tmux server"),
+            );
+        }
         Ok(view)
     }
 

@@ -49,6 +49,8 @@ pub struct Cut {
     pub omitted_lines: u64,
     /// Zero unless the limit on bytes, and not only the limit on lines, cut something.
     pub omitted_bytes: u64,
+    /// Raw bytes of the text that its journal no longer has.
+    pub dropped_bytes: u64,
 }
 
 /// A sink that drops blank lines at both ends and applies [`Limits`] to the rest.
@@ -150,6 +152,7 @@ impl Excerpt {
             text: text.unwrap_or_default(),
             omitted_lines: total.saturating_sub(kept_lines as u64),
             omitted_bytes: if fits { 0 } else { omitted_bytes },
+            dropped_bytes: 0,
         }
     }
 }

@@ -19,7 +19,7 @@ mod visit;
 mod window;
 
 pub use inside::{REAL_ADDRESS, callers_pane, terminal_variables};
-pub use pane::{NAME_OPTION, TerminalPane};
+pub use pane::{NAME_OPTION, TerminalListing, TerminalPane};
 pub use reach::{Witness, are_sockets_forbidden};
 #[cfg(test)]
 pub use screen::parse as parse_screen;

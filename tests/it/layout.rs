@@ -10,7 +10,14 @@ const ROWS: [&[&str]; 8] = [
     &["cli", "mcp", "tui", "fuzzing", "lib", "main"],
     &["commands"],
     &["reply"],
-    &["agent", "task", "events", "transcript", "screenshot"],
+    &[
+        "agent",
+        "task",
+        "events",
+        "restore",
+        "transcript",
+        "screenshot",
+    ],
     &["core"],
     &["status"],
     &[

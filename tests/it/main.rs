@@ -11,6 +11,7 @@ mod layout;
 mod machines;
 mod manual;
 mod mcp;
+mod restore;
 mod screenshot;
 mod support;
 mod task;

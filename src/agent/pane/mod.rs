@@ -4,6 +4,7 @@ mod io;
 
 use std::time::Instant;
 
+use super::conversation::learn_from_files;
 use super::protocol::{
     Halt, Message, Pick, ScreenReading, Submission, TurnOutcome, await_turn_end, choose, deliver,
     interrupt,
@@ -101,6 +102,9 @@ impl AgentPane {
             deliver(pane, &submission)
         })?;
         self.remember_told();
+        if let Some(Ok(agent)) = self.process.map(ProfileSource::load) {
+            learn_from_files(&self.pane, agent);
+        }
         Ok(told)
     }
 

@@ -48,7 +48,7 @@ pub fn of(path: &[&str], arg: &Arg, prefix: &str, socket: Option<&str>) -> Offer
         (_, "pane", _) | (.., "PANE") => objects("%"),
         (_, "target", _) => [objects("$@%"), named()].concat(),
         (.., "TARGET" | "WORKER") if prefix.starts_with('%') => objects("%"),
-        (_, "terminal" | "more_terminals", _) | (.., "TARGET" | "WORKER") => named(),
+        (_, "terminal" | "terminals" | "more_terminals", _) | (.., "TARGET" | "WORKER") => named(),
         _ => Vec::new(),
     })
 }

@@ -1,5 +1,6 @@
 //! `events`: what happens to many terminals, as a stream or as one wait.
 
+mod reader;
 mod session;
 
 use std::time::Duration;
@@ -9,7 +10,9 @@ use serde::Deserialize;
 
 use crate::commands::args;
 use crate::core::Context;
-use crate::events::{Feed, Finish, Interest, On, Selection, Selectors, Trigger, WatchSettings};
+use crate::events::{
+    Feed, Finish, Interest, On, Origin, Selection, Selectors, Trigger, WatchSettings,
+};
 use crate::model::{Error, Result, Span};
 use crate::status::PaneStatus::{AwaitingInput, Dead, Idle, Running};
 use crate::text::Limits;
@@ -31,6 +34,9 @@ pub struct Events {
     #[arg(long)]
     #[serde(skip)]
     pub wait: bool,
+    /// Start after an earlier event's or reply's cursor, missing nothing
+    #[arg(long, value_name = "CURSOR")]
+    pub since: Option<String>,
     /// Also the terminals that these have opened, to any depth
     #[arg(long, short = 'r')]
     #[serde(default)]
@@ -93,6 +99,16 @@ impl Events {
     /// Checks the request, and starts to watch everything that it selects except the path
     /// `excluded`.
     pub fn feed(&self, context: &Context, finish: Finish, excluded: Option<&str>) -> Result<Feed> {
+        self.feed_from(context, Origin::Now, finish, excluded)
+    }
+
+    fn feed_from(
+        &self,
+        context: &Context,
+        origin: Origin,
+        finish: Finish,
+        excluded: Option<&str>,
+    ) -> Result<Feed> {
         let pattern = args::pattern(self.pattern.as_deref(), || {
             context.hints.command(["events", "--pattern"])
         })?;
@@ -104,12 +120,13 @@ impl Events {
                 &self.selectors,
                 self.tree,
                 excluded,
+                &origin,
             )?,
             pattern,
             interval: MIN_INTERVAL.max(self.interval.unwrap_or(DEFAULT_INTERVAL).0),
             output: Limits::tail(self.lines.unwrap_or(DEFAULT_LINES).into(), OUTPUT_BUDGET),
         };
-        Feed::start(context, settings, interest, self.assume_busy)
+        Feed::start(context, settings, origin, interest, self.assume_busy)
     }
 
     fn interest(&self, finish: Finish) -> Result<Interest> {

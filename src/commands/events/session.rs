@@ -4,16 +4,16 @@ use std::fmt::Write;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::parent_id;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Events;
+use super::reader::Reader;
 use crate::commands::{Call, Printed, Request};
 use crate::core::{Check, Context, follow, never};
 use crate::events::{
-    CallbackPlan, CallbackResult, Callbacks, EndReason, EventBody, Feed, Finish, PaneEvent,
+    CallbackPlan, CallbackResult, Callbacks, Cursors, EndReason, EventBody, Feed, Finish, PaneEvent,
 };
 use crate::model::{Error, ErrorKind, Result, Span};
 use crate::reply::{Body, Plain, Reply, Status};
@@ -21,12 +21,15 @@ use crate::text::json_line;
 
 const DEFAULT_WAIT: Span = Span::seconds(600);
 const DEFAULT_EXEC_TIMEOUT: Span = Span::seconds(10);
-/// Neither a parent's exit nor a callback's wakes us, so they are checked for this often.
-const TICK: Duration = Duration::from_millis(100);
+/// Without `--max`, a reply takes no further event once it has this many bytes of them.
+const REPLY_BUDGET: usize = 256 << 10;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct EventsReply {
     events: Vec<PaneEvent>,
+    /// For `--since`, to get what comes after this reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cursor: Option<String>,
     /// What became of each `--exec` and `--notify`.
     #[serde(skip_serializing_if = "Option::is_none")]
     callbacks: Option<Vec<CallbackResult>>,
@@ -44,36 +47,12 @@ impl Body for EventsReply {
                 }
             }
         }
+        text.extend(
+            self.cursor
+                .iter()
+                .map(|cursor| format!("cursor: {cursor}\n")),
+        );
         Plain::summary(text)
-    }
-}
-
-/// The conditions that end a call before its timeout.
-struct StopRule {
-    /// With `--exit-with-parent`, the parent's pid at the start.
-    parent: Option<u32>,
-    /// How many more events are wanted.
-    wanted: usize,
-}
-
-impl StopRule {
-    fn take(&mut self, feed: &mut Feed) -> Vec<PaneEvent> {
-        let mut events = feed.take_events();
-        events.truncate(self.wanted);
-        self.wanted -= events.len();
-        events
-    }
-
-    /// Whether the call is over. An interruption has no reason to report.
-    fn check(&self, feed: &Feed, callbacks: &Callbacks) -> Check<Option<EndReason>> {
-        match self.parent {
-            _ if self.wanted == 0 => Check::Holds(Some(EndReason::Max)),
-            _ if feed.is_exhausted() => Check::Holds(Some(EndReason::Dead)),
-            Some(was) if was != parent_id() => Check::Holds(Some(EndReason::ParentExited)),
-            _ if feed.watcher.is_interrupted => Check::Holds(None),
-            None if !callbacks.is_busy() => Check::on_change(),
-            _ => Check::again_in(TICK),
-        }
     }
 }
 
@@ -83,17 +62,18 @@ impl Request for Events {
 
     fn execute(self, context: &Context) -> Result<Reply<EventsReply>> {
         let deadline = self.timeout.unwrap_or(DEFAULT_WAIT).deadline();
-        let (mut feed, mut callbacks, mut stop) = self.start(context)?;
-        let (mut events, is_counted) = (Vec::new(), stop.wanted != usize::MAX);
+        let (mut feed, mut callbacks, mut reader) = self.start(context)?;
+        let (mut events, is_counted) = (Vec::new(), reader.wanted != usize::MAX);
+        reader.room = (!is_counted).then_some(REPLY_BUDGET);
         let ending = follow(&mut feed, deadline, |feed| {
-            events.extend(stop.take(feed));
+            events.extend(reader.take(feed));
             Ok(match is_counted || events.is_empty() {
-                true => stop.check(feed, &callbacks),
+                true => reader.check(feed, &callbacks),
                 false => Check::Holds(Some(EndReason::Max)),
             })
         })?;
         let is_match = |event: &PaneEvent| matches!(event.body, EventBody::Matched { .. });
-        let (status, advice) = match ending.unwrap_or(Some(EndReason::Timeout)) {
+        let (status, advice) = match ending.unwrap_or_else(|| Some(reader.time_out(&mut feed))) {
             Some(EndReason::Max) if events.iter().any(is_match) => (Status::Matched, None),
             Some(EndReason::Max) => (Status::Changed, None),
             Some(EndReason::Dead) => {
@@ -113,8 +93,11 @@ impl Request for Events {
             callbacks.call(number, event);
         }
         let results = callbacks.finish(|| context.check_cancelled().is_err());
+        let has_more = reader.has_left_some || feed.watcher.is_resuming();
+        let more = "more events are waiting: call again with --since and this reply's cursor";
         let body = EventsReply {
             events,
+            cursor: reader.cursor,
             callbacks: (self.exec.is_some() || self.notify).then(|| results.clone()),
         };
         if let Some(failed) = results.iter().find(|result| result.is_fatal()) {
@@ -124,7 +107,10 @@ impl Request for Events {
         }
         let lost = results.iter().filter(|result| !result.ok);
         let lost = lost.map(|result| result.to_string().into());
-        Ok(Reply::new(status, body).with_next(lost).with_next(advice))
+        Ok(Reply::new(status, body)
+            .with_next(lost)
+            .with_next(has_more.then(|| more.into()))
+            .with_next(advice))
     }
 
     /// A stream is JSON lines even without `--json`, and a signal ends it without an `end` event.
@@ -137,26 +123,24 @@ impl Request for Events {
 }
 
 impl Events {
-    fn start(&self, context: &Context) -> Result<(Feed, Callbacks, StopRule)> {
-        let max = self.max.filter(|max| *max > 0);
-        let stop = StopRule {
-            parent: self.exit_with_parent.then(parent_id),
-            wanted: max.map_or(usize::MAX, |max| max as usize),
-        };
-        let feed = self.feed(context, Finish::Together, None)?;
+    fn start(&self, context: &Context) -> Result<(Feed, Callbacks, Reader)> {
+        let parent = self.exit_with_parent.then(parent_id);
+        let (cursors, origin) = Cursors::open(context, self.since.as_deref())?;
+        let feed = self.feed_from(context, origin, Finish::Together, None)?;
+        let reader = Reader::new(cursors, &feed, self.max, parent);
         let plan = CallbackPlan {
             exec: self.exec.clone(),
             notify: self.notify,
             timeout: self.exec_timeout.unwrap_or(DEFAULT_EXEC_TIMEOUT).0,
         };
-        Ok((feed, Callbacks::start(plan)?, stop))
+        Ok((feed, Callbacks::start(plan)?, reader))
     }
 
     /// Prints each event until there is a reason to end, or the stream's reader has gone. Returns
     /// whether every event was written and every command succeeded.
     fn stream(&self, call: &Call<'_>) -> Result<bool> {
         let deadline = self.timeout.and_then(Span::deadline_unless_zero);
-        let (mut feed, mut callbacks, mut stop) = self.start(call.context)?;
+        let (mut feed, mut callbacks, mut reader) = self.start(call.context)?;
         feed.watcher.reader = io::stdout().as_fd().try_clone_to_owned().ok();
         let mut out = Stream {
             print: call.print,
@@ -164,23 +148,23 @@ impl Events {
             has_failed_callback: false,
             written: Ok(()),
         };
-        if !self.no_snapshot {
-            out.write(&feed.snapshot());
+        if !self.no_snapshot && self.since.is_none() {
+            out.write(&reader.own_event(feed.snapshot()));
         }
         let ending = follow(&mut feed, deadline.unwrap_or_else(never), |feed| {
-            for event in stop.take(feed) {
+            for event in reader.take(feed) {
                 out.write(&event);
                 callbacks.call(out.seq, &event);
             }
-            out.write_failures(callbacks.take());
+            out.write_failures(callbacks.take(), &reader);
             Ok(match out.written {
-                Ok(()) => stop.check(feed, &callbacks),
+                Ok(()) => reader.check(feed, &callbacks),
                 Err(_) => Check::Holds(None),
             })
         })?;
-        out.write_failures(callbacks.finish(|| false));
-        if let Some(reason) = ending.unwrap_or(Some(EndReason::Timeout)) {
-            out.write(&PaneEvent::now(EventBody::End { reason }));
+        out.write_failures(callbacks.finish(|| false), &reader);
+        if let Some(reason) = ending.unwrap_or_else(|| Some(reader.time_out(&mut feed))) {
+            out.write(&reader.own_event(EventBody::End { reason }));
         }
         let is_closed = |error: io::Error| error.kind() == io::ErrorKind::BrokenPipe;
         Ok(!out.has_failed_callback && out.written.err().is_none_or(is_closed))
@@ -205,10 +189,10 @@ impl Stream {
         }
     }
 
-    fn write_failures(&mut self, results: Vec<CallbackResult>) {
+    fn write_failures(&mut self, results: Vec<CallbackResult>, reader: &Reader) {
         for result in results.into_iter().filter(|result| !result.ok) {
             self.has_failed_callback |= result.is_fatal();
-            self.write(&PaneEvent::now(EventBody::Callback(result)));
+            self.write(&reader.own_event(EventBody::Callback(result)));
         }
     }
 }

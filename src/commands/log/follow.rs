@@ -33,7 +33,7 @@ impl Log {
     /// Prints until the command ends or the terminal dies, and returns the reply that says which.
     pub(super) fn stream(&self, context: &Context, print: PrintBatch) -> Result<Reply<TurnReply>> {
         let filter = self.filter(context)?;
-        let mut pane = context.target(&self.terminal)?.connect()?;
+        let mut pane = self.target(context)?.connect()?;
         let (mut ends, mut command) = (Vec::new(), None);
         if let Some(id) = &self.command_id {
             let given = id.find(pane.require_recording()?)?;

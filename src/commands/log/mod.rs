@@ -12,7 +12,7 @@ use super::Request;
 use super::turns::{LoggedTurn, logged_turns};
 use crate::commands::args::CommandId;
 use crate::commands::{Call, Printed, args};
-use crate::core::{CommandSpan, Context, Recording};
+use crate::core::{CommandSpan, Context, Pane, Target};
 use crate::model::Result;
 use crate::reply::{Body, OutputText, PaneName, Plain, Reply, Status};
 use crate::text::Limits;
@@ -56,6 +56,10 @@ pub struct Log {
     #[arg(long)]
     #[serde(default)]
     pub turns: bool,
+    /// Read the journal that was set aside when the name was reused
+    #[arg(long)]
+    #[serde(default)]
+    pub prev: bool,
     /// Keep this many first lines
     #[arg(long, value_name = "LINES")]
     pub head: Option<usize>,
@@ -105,7 +109,7 @@ impl Request for Log {
 
     fn execute(self, context: &Context) -> Result<Reply<LogReply>> {
         let filter = self.filter(context)?;
-        let pane = context.target(&self.terminal)?.open()?;
+        let pane = self.target(context)?.open()?;
         let mut body = LogReply {
             name: PaneName::of(&pane),
             ..LogReply::default()
@@ -118,13 +122,9 @@ impl Request for Log {
             return Ok(Reply::new(Status::Ok, body).with_next(warning));
         }
         let recording = pane.require_recording()?;
-        let command = self.command(recording)?;
+        let command = self.command(&pane)?;
         if let Some(span) = command {
-            let is_last = span.started && span.id == Some(recording.index.next_id() - 1);
-            body.exit_code = span
-                .end
-                .map(|end| end.code)
-                .or(pane.exit_code().filter(|_| is_last));
+            body.exit_code = span.end.map(|end| end.code);
             body.cmd_id = span.id;
         }
         let mut output;
@@ -157,12 +157,25 @@ impl Request for Log {
 }
 
 impl Log {
+    fn target(&self, context: &Context) -> Result<Target> {
+        match self.prev {
+            true => Ok(Target::Terminal(
+                context.previous_terminal(&self.terminal)?.into(),
+            )),
+            false => context.target(&self.terminal),
+        }
+    }
+
     /// Where the output of the command of `--cmd` lies.
-    fn command(&self, recording: &Recording) -> Result<Option<CommandSpan>> {
+    fn command(&self, pane: &Pane) -> Result<Option<CommandSpan>> {
         let Some(id) = &self.command_id else {
             return Ok(None);
         };
-        let span = recording.span(&id.find(recording)?)?;
+        let recording = pane.require_recording()?;
+        let span = match pane.is_alive() {
+            true => recording.span(&id.find(recording)?)?,
+            false => recording.final_span(&id.find(recording)?)?,
+        };
         recording.require_intact(&span)?;
         Ok(Some(span))
     }

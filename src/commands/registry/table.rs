@@ -5,8 +5,9 @@ use super::Surplus::{Ignored, Kept};
 use crate::commands::Edit::{self, Describe, Rename, Summarise};
 use crate::commands::Toolset::{Agent, Mux, Task, Terminal};
 use crate::commands::{
-    Tool, agent, answer, attach, choose, doctor, events, kill, log, ls, mux, new, note, peek,
-    prune, run, screen, screenshot, send, skill, supervise, task, tell, transcript, version, wait,
+    Tool, agent, answer, attach, choose, doctor, events, history, kill, log, ls, mux, new, note,
+    peek, prune, restart, restore, run, screen, screenshot, send, skill, supervise, task, tell,
+    transcript, version, wait,
 };
 
 const DESTRUCTIVE: u8 = Tool::DESTRUCTIVE;
@@ -31,6 +32,9 @@ pub const TERMINALS: &[CommandSpec] = &[
     CommandSpec::tool::<log::Log>("log", Terminal, "Read a journal", READS).surplus(Ignored),
     CommandSpec::tool::<ls::Ls>("ls", Terminal, "List terminals", READS).surplus(Ignored),
     CommandSpec::tool::<kill::Kill>("kill", Terminal, "End terminals", DESTRUCTIVE).surplus(Ignored),
+    CommandSpec::tool::<history::History>("history", Terminal, "List a terminal's commands", READS),
+    CommandSpec::tool::<restart::Restart>("restart", Terminal, "Start a terminal again", EXECUTES),
+    CommandSpec::tool::<restore::Restore>("restore", Terminal, "Bring back lost terminals", WAITS | IDEMPOTENT),
     CommandSpec::tool::<prune::Prune>("prune", Mux, "Delete dead terminals' journals", DESTRUCTIVE | IDEMPOTENT),
 ];
 
@@ -89,6 +93,7 @@ pub const TASKS: &[CommandSpec] = &[
         CommandSpec::tool::<task::TaskDiff>("diff", Task, "Show a task's changes", READS),
         CommandSpec::tool::<task::TaskLog>("log", Task, "Read a task's log", READS),
         CommandSpec::tool::<task::TaskSync>("sync", Task, "Merge a task's base into it", EXECUTES),
+        CommandSpec::tool::<task::TaskResume>("resume", Task, "Resume lost tasks", WAITS | IDEMPOTENT),
         CommandSpec::tool::<task::TaskComplete>("complete", Task, "Test and merge a task", EXECUTES),
         CommandSpec::tool::<task::TaskAbort>("abort", Task, "Drop a task", DESTRUCTIVE),
         CommandSpec::tool::<task::TaskTrust>("trust", Task, "Trust a repository's commands", DESTRUCTIVE | IDEMPOTENT),

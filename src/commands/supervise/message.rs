@@ -30,7 +30,7 @@ pub fn handoff(row: &EventRow, on: On, goal: &str, hints: &Hints) -> String {
     let whereabouts = [
         named("session", &location.session_name),
         named("window", &location.window_name),
-        named("directory", &location.cwd),
+        named("directory", &row.cwd),
         named("branch", &location.branch),
     ];
     let whereabouts = Vec::from_iter(whereabouts.into_iter().flatten()).join(", ");

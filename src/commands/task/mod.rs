@@ -6,6 +6,7 @@ mod diff;
 mod log;
 mod ls;
 mod report;
+mod resume;
 mod start;
 mod sync;
 mod trust;
@@ -15,6 +16,7 @@ pub use diff::TaskDiff;
 pub use log::TaskLog;
 pub use ls::TaskLs;
 pub use report::TaskReport;
+pub use resume::TaskResume;
 pub use trust::TaskTrust;
 
 pub use crate::task::{TaskComplete, TaskStart, TaskSync};

@@ -72,12 +72,14 @@ impl Keyboard {
         if matches!(route, Route::Key | Route::Line) {
             delivery::stage(&terminal.journal, id, &text.0)?;
         }
+        let cwd = within.is_none().then(|| pane.directory()).flatten();
         let start = Event {
             cmd_id: id,
             offset: recording.position(),
             marked: true,
             size: Some(size).filter(|size| *size != terminal.meta.size),
             within,
+            cwd: cwd.map(|path| path.to_string_lossy().into()),
             ..Event::now(Kind::CmdStart).with_text(text.lossy())
         };
         if let Err(error) = terminal.journal.index().append(&start) {

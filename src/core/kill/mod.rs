@@ -11,14 +11,11 @@ use self::processes::{
     HANG_UP_TIMEOUT, Occupants, await_all, escalate, foreground_job, has_ended, signal_all,
 };
 use crate::core::{Context, Terminal};
-use crate::journal::Mode;
+use crate::journal::{KILL_NOTE, Mode};
 use crate::model::{Hint, MAX_DEPTH, Name, Result};
-use crate::recorder::Checkpoint;
 use crate::sys::{self, Deadline, Process, ProcessId};
 use crate::tmux::{self, TerminalPane, Witness};
 
-/// The note that a killed terminal gets.
-pub const KILL_NOTE: &str = "killed";
 /// A background job that is still there this long after its shell means to stay.
 const HANG_UP_GRACE: Duration = Duration::from_millis(100);
 
@@ -81,6 +78,10 @@ impl Killed {
         }
         let (panes, mut leaders) = locate(layer, terminals)?;
         self.warnings.extend(hidden_warning(layer, &panes));
+        // First, so that nobody who sees them end takes them for lost. A failure is reported below.
+        for terminal in terminals.iter().filter(|terminal| terminal.is_current()) {
+            let _ = promptly(|| terminal.record_kill());
+        }
         if !self.grace.is_zero() {
             terminate_jobs(layer, &mut leaders, self.grace);
         }
@@ -102,10 +103,8 @@ impl Killed {
             ended.extend(panes.into_iter().map(|pane| pane.name));
         }
         let mut recorded = Vec::from_iter(terminals);
-        let is_recorded =
-            |t: &&Terminal| Checkpoint::open(&t.journal).is_some_and(|c| c.has_recorder());
         await_all(layer, &mut recorded, HANG_UP_TIMEOUT, |terminal| {
-            !is_recorded(terminal)
+            !terminal.has_recorder()
         });
         let unproven = leaders
             .iter()

@@ -1,18 +1,14 @@
 //! Taking a name, and creating the journal and the pane that go with it.
 
 use std::fs;
-use std::time::Instant;
 
-use anyhow::Context as _;
-
-use super::{Occupant, SHELL_TIMEOUT};
+use super::start::{Opening, start};
+use super::{Blueprint, journal_limit};
 use crate::core::{Context, Pane};
-use crate::journal::{Event, Journal, Kind, Meta, Mode};
-use crate::model::{Error, ErrorKind, Name, Result, Size};
-use crate::recorder::{self, Continuity, Link};
-use crate::shell::{Dialect, Gate, Launch, host};
-use crate::sys::{self, Lock, private_dir};
-use crate::tmux::{TerminalPane, Window};
+use crate::journal::{Ended, Event, Journal, Kind, Meta, Recipe};
+use crate::model::{Error, ErrorKind, Name, Result};
+use crate::shell::Gate;
+use crate::sys::{Lock, private_dir};
 
 /// A name that nobody else can take while this lasts.
 pub struct Reservation {
@@ -96,100 +92,58 @@ pub fn reserve(context: &Context, wanted: Option<Name>) -> Result<Reservation> {
 pub fn open(
     context: &Context,
     reservation: &Reservation,
-    occupant: Occupant,
-    launch: Launch,
-    size: Size,
+    blueprint: Blueprint,
 ) -> Result<(Pane, Gate)> {
     let (store, name) = (&context.endpoint.store, &reservation.name);
     let journal = store.fresh_journal(name);
     let had_journal = journal.dir().exists();
+    let is_lost = |last| Pane::open(last).is_ok_and(|last| last.ended() == Some(Ended::Lost));
+    let replaces_lost = had_journal && context.recorded(name).is_some_and(is_lost);
     store.retire(name)?;
-    let mut pane = None;
-    let opened = populate(
-        context,
-        reservation,
-        &journal,
-        (occupant, launch, size),
-        &mut pane,
-    );
-    if opened.is_err() {
-        if let Some(pane) = pane {
-            let _ = context.endpoint.tmux.kill_pane(&pane.id);
-        }
-        let _ = fs::remove_dir_all(journal.dir());
-        if had_journal {
-            let _ = fs::rename(store.archive(name).dir(), journal.dir());
-        }
+    let (mut pane, gate) =
+        populate(context, reservation, &journal, blueprint).inspect_err(|_| {
+            let _ = fs::remove_dir_all(journal.dir());
+            if had_journal {
+                let _ = fs::rename(store.archive(name).dir(), journal.dir());
+            }
+        })?;
+    if replaces_lost {
+        let history = pane.hint("history").args(["--prev"]);
+        pane.warn(history.because("the lost terminal that this new one replaces"));
     }
-    opened
+    Ok((pane, gate))
 }
 
 fn populate(
     context: &Context,
     reservation: &Reservation,
     journal: &Journal,
-    (occupant, mut launch, size): (Occupant, Launch, Size),
-    opened: &mut Option<TerminalPane>,
+    blueprint: Blueprint,
 ) -> Result<(Pane, Gate)> {
-    let (endpoint, name) = (&context.endpoint, &reservation.name);
+    let name = &reservation.name;
     private_dir(journal.dir())?;
     journal
         .index()
         .append(&Event::now(Kind::Created).with_text(name.as_str()))?;
-    launch.set("PAIRMUX", "1");
-    launch.set("PAIRMUX_NAME", name.as_str());
-    launch.set("PAIRMUX_SOCKET", endpoint.socket().child(name).as_str());
-    launch.set("PAIRMUX_SCOPE", endpoint.socket().child(name).as_str());
-    launch.set("PAIRMUX_OWNER_SOCKET", endpoint.socket().as_str());
-    launch.set("PAIRMUX_STATE_DIR", endpoint.store.root());
-    launch.set("PAIRMUX_STATE_NAMESPACE", endpoint.store.dir());
-    launch.set("PAIRMUX_TERMINAL_DIR", journal.dir());
-    let (shell, mode) = match occupant {
-        Occupant::Program(command) => {
-            launch.run_program(&command.0);
-            (String::new(), Mode::Sentinel)
-        }
-        Occupant::Shell { given, path, .. } => {
-            launch.run_shell(&path, journal)?;
-            (
-                given,
-                Dialect::of(&path).map_or(Mode::Sentinel, |_| Mode::Hooks),
-            )
-        }
-    };
-    let mut gate = Gate::create(journal)?;
-    let socket = endpoint.runtime.socket(&launch.token)?;
-    let recorder = recorder::command(journal, &socket, &launch.token, Continuity::Unbroken);
-    let recorder = recorder.context("cannot find the pairmux binary")?;
-    let pane = opened.insert(endpoint.tmux.open(&Window {
-        name,
-        unique: &format!("new-{}", launch.token),
-        size,
-        has_manual_size: reservation.has_manual_size,
-        program: &[
-            recorder[0].clone(),
-            host::COMMAND.into(),
-            gate.path().into(),
-            endpoint.runtime.host_socket(&launch.token)?.into(),
-        ],
-        recorder: &recorder,
-    })?);
-    let leader = || sys::process(pane.pid);
-    Link::connect_soon(&socket, || true).context("cannot start the terminal's recorder")?;
-    journal.write_meta(&Meta {
-        name: name.to_string(),
-        pane_id: pane.id.to_string(),
-        tty: pane.tty.clone(),
-        shell,
-        mode,
-        socket: endpoint.socket().to_string(),
-        created_at: jiff::Timestamp::now(),
-        token: Some(launch.token.clone()),
-        leader: leader().map(|leader| leader.id()),
-        size,
-        cwd: launch.cwd.to_str().map(Into::into),
+    journal.write_recipe(&Recipe {
+        runs: blueprint.occupant.to_stored(),
+        env: blueprint.env.clone(),
     })?;
-    let connected = Pane::connect(context.terminal(name.as_str())?)?;
-    gate.release(&launch, Instant::now() + sys::within(SHELL_TIMEOUT))?;
-    Ok((connected, gate))
+    let (journal_limit, warning) = journal_limit(journal, blueprint.journal_limit);
+    let opening = Opening {
+        name,
+        journal,
+        has_manual_size: reservation.has_manual_size,
+        meta: Meta {
+            name: name.to_string(),
+            socket: context.endpoint.socket().to_string(),
+            created_at: jiff::Timestamp::now(),
+            command: blueprint.occupant.listed_command(),
+            journal_limit,
+            ..Meta::default()
+        },
+    };
+    let (mut pane, gate) = start(context, opening, blueprint)?;
+    pane.warnings.extend(warning);
+    Ok((pane, gate))
 }

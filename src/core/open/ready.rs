@@ -65,5 +65,8 @@ pub fn await_start(pane: &mut Pane, gate: &Gate) -> Result<Observation> {
             Check::Again(pane.next_probe())
         })
     })?;
+    if let Some(limits) = gate.lowered_limits() {
+        pane.warn(format!("these limits are lower than yours, because the tmux server was started under them: {limits}"));
+    }
     ready.map_or_else(|| pane.observe(), Ok)
 }

@@ -52,7 +52,7 @@ impl Pane {
         Ok(())
     }
 
-    pub(super) fn forget_question(&self) {
+    pub(in crate::core) fn forget_question(&self) {
         self.terminal()
             .iter()
             .for_each(|terminal| terminal.journal.remove(FILE));

@@ -4,6 +4,7 @@
 mod agent;
 mod asked;
 mod evidence;
+mod history;
 mod kernel;
 mod notes;
 mod polled;
@@ -28,7 +29,7 @@ use self::recorded::Recorded;
 use crate::core::{
     Cancel, Check, CommandSpan, Context, Followed, Keyboard, Recording, Terminal, follow,
 };
-use crate::journal::Journal;
+use crate::journal::{Ended, Journal};
 use crate::model::{CursorKeys, Error, ErrorKind, Hint, PaneId, Result};
 use crate::status::SETTLE;
 use crate::sys::{LineMode, Process, Tty};
@@ -368,7 +369,10 @@ impl Pane {
             )
             .with_hint(self.context.hints.command(["mux", "capture", self.label()]));
         };
-        terminal.dead()
+        match self.ended() {
+            Some(Ended::Lost) => terminal.dead().with_hint(self.restore_hint()),
+            _ => terminal.dead(),
+        }
     }
 
     pub fn busy(&self, why: impl std::fmt::Display) -> Error {

@@ -230,6 +230,11 @@ impl Pane {
 }
 
 impl Terminal {
+    /// Whether a recorder is writing its journal.
+    pub(in crate::core) fn has_recorder(&self) -> bool {
+        Checkpoint::open(&self.journal).is_some_and(|checkpoint| checkpoint.has_recorder())
+    }
+
     /// Whether this build can talk to a recorder, and that recorder can cope with the log as it is.
     fn is_served_by(&self, state: &RecorderState) -> bool {
         let is_whole = || {
@@ -268,7 +273,13 @@ impl Terminal {
         };
         let socket = endpoint.runtime.socket(token)?;
         endpoint.runtime.forget(token);
-        let command = recorder::command(&self.journal, &socket, token, continuity);
+        let command = recorder::command(
+            &self.journal,
+            &socket,
+            token,
+            continuity,
+            self.meta.journal_limit,
+        );
         let command = command.context("cannot find the pairmux binary")?;
         tmux::unless_gone(endpoint.tmux.pipe(&pane.id, &command))?;
         let lives = || sys::process(leader.pid).is_some();

@@ -1,13 +1,15 @@
 //! Reading a terminal's journal: its marks, its commands, and its output.
 
 mod cursor;
+mod kept;
 mod output;
 mod search;
 mod span;
 
+pub use kept::dropped_notice;
 pub use output::Output;
 pub use search::{Found, Search};
-pub use span::{CommandSpan, NO_CODE, Subject};
+pub use span::{CommandEnd, CommandSpan, NO_CODE, Subject};
 
 use std::cell::Cell;
 use std::time::{Duration, SystemTime};
@@ -95,18 +97,24 @@ impl Recording {
         {
             self.tracker.seek(len);
         }
+        self.pass_dropped(self.position());
+        let from = self.position();
         let time = jiff::Timestamp::try_from(self.printed_at)
             .unwrap_or_default()
             .as_millisecond();
         let (first_started, ended) = (&mut self.first_started, &mut self.ended);
-        self.raw.read_all(self.tracker.position()..len, |bytes| {
+        self.raw.read_all(from..len, |bytes| {
             self.tracker.feed(bytes, time, |notice| match notice {
                 Notice::Started(started) => drop(first_started.get_or_insert(started)),
-                Notice::Ended(execution) if ended.len() < MAX_ENDED => ended.push(execution),
+                Notice::Ended(execution) => remember_ended(ended, execution),
                 _ => {}
             });
         })?;
-        Ok(())
+        // The recorder may have dropped those bytes while they were being read.
+        match self.pass_dropped(from) {
+            true => self.scan(),
+            false => Ok(()),
+        }
     }
 
     /// Keeps the image of the marked shell, which only the recorder knows if its mark is new.
@@ -203,5 +211,15 @@ impl Recording {
         let (events, end) = self.terminal.journal.index().since(from)?;
         let notes = events.into_iter().filter(|event| event.kind == Kind::Note);
         Ok((notes.map(|note| note.text).collect(), end))
+    }
+}
+
+fn remember_ended(ended: &mut Vec<Execution>, execution: Execution) {
+    if ended.len() < MAX_ENDED
+        && ended
+            .iter()
+            .all(|known| known.output_at != execution.output_at)
+    {
+        ended.push(execution);
     }
 }

@@ -34,8 +34,7 @@ impl Output {
             true => Self::of_cut(
                 Cut {
                     text: text.into(),
-                    omitted_lines: 0,
-                    omitted_bytes: 0,
+                    ..Cut::default()
                 },
                 get_full,
             ),
@@ -74,7 +73,7 @@ impl Recording {
 
     /// Feeds `range` to a renderer, until its sink has had enough.
     pub fn feed<S: Sink>(&self, renderer: &mut Renderer<S>, range: Range<u64>) -> Result<()> {
-        Ok(self.raw.read(range, |bytes| {
+        Ok(self.raw.read(self.kept_part(range)?, |bytes| {
             renderer.feed(bytes);
             if renderer.sink().is_satisfied() {
                 ControlFlow::Break(())
@@ -109,10 +108,14 @@ impl Recording {
 
     /// Where the last `window` bytes start, or the first whole line in them.
     pub fn window_start(&self, window: u64) -> Result<u64> {
-        let start = self.position().saturating_sub(window);
-        if start == 0 {
-            return Ok(0);
+        match self.position().saturating_sub(window) {
+            0 => Ok(0),
+            start => self.line_start_near(start),
         }
+    }
+
+    /// Where the next line starts, or `start` itself if that is far off.
+    pub(super) fn line_start_near(&self, start: u64) -> Result<u64> {
         let newline = self
             .raw
             .find(b'\n', start..self.position().min(start + LINE_SLACK))?;
@@ -123,7 +126,9 @@ impl Recording {
     pub fn show_last(&self, window: u64, limits: Limits) -> Result<Output> {
         let (start, end) = (self.window_start(window)?, self.position());
         let mut output = self.show(start..end, None, limits)?;
-        output.cut.omitted_bytes += start;
+        let dropped = self.dropped_in(0..end);
+        output.cut.omitted_bytes += start.saturating_sub(dropped);
+        output.cut.dropped_bytes = dropped;
         Ok(output.with_get_full(self.whole_log()))
     }
 
@@ -151,7 +156,10 @@ impl Recording {
             .saturating_sub(renderer.unfinished())
             .max(range.start);
         Output {
-            cut: cut(renderer.finish()).finish(),
+            cut: Cut {
+                dropped_bytes: self.dropped_in(range.clone()),
+                ..cut(renderer.finish()).finish()
+            },
             get_full: self.log_since(range.start),
             cursor: Some(self.terminal.cursor(end)),
             warning: self
@@ -198,11 +206,10 @@ impl Recording {
             && command
                 .end
                 .is_some_and(|end| end.exit_code != Some(NO_CODE));
+        let mark_end = span.output_at.saturating_sub(1)..span.output_at;
         if !has_mark
-            || self
-                .raw
-                .find(BELL, span.output_at.saturating_sub(1)..span.output_at)?
-                .is_some()
+            || self.raw.find(BELL, mark_end)?.is_some()
+            || span.output_at <= self.kept_from()
         {
             return Ok(());
         }

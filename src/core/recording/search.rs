@@ -41,7 +41,9 @@ impl Search {
         let mut matcher = Matcher::new(pattern, recording.terminal.meta.size, echo);
         recording
             .raw
-            .read_all(earlier..from, |bytes| matcher.feed_earlier(bytes))?;
+            .read_all(earlier.max(recording.kept_from())..from, |bytes| {
+                matcher.feed_earlier(bytes)
+            })?;
         Ok(Self {
             matcher,
             position: from,
@@ -61,6 +63,7 @@ impl Search {
 
     /// Searches up to `limit`.
     pub fn advance(&mut self, recording: &Recording, limit: u64) -> Result<Option<Found>> {
+        self.position = self.position.max(recording.kept_from().min(limit));
         if self.position >= limit {
             return Ok(None);
         }
@@ -105,8 +108,8 @@ impl Recording {
         };
         let mut echoes = Vec::new();
         for start in starts.iter().filter(|start| start.offset < range.end) {
-            let end = match self.progress().execution(start.cmd_id) {
-                Some(execution) => Some(execution.output_at),
+            let end = match self.output_offset(start.cmd_id)? {
+                Some(offset) => Some(offset),
                 None if start.marked => self.first_mark(start.offset..range.end)?,
                 None => self
                     .raw
@@ -117,6 +120,15 @@ impl Recording {
         }
         echoes.retain(|echo| echo.end > range.start);
         Ok(echoes)
+    }
+
+    /// Where a command's output starts, if that is known without reading the log.
+    fn output_offset(&self, id: u64) -> Result<Option<u64>> {
+        if let Some(execution) = self.progress().execution(id) {
+            return Ok(Some(execution.output_at));
+        }
+        let command = self.terminal.journal.index().command(id)?;
+        Ok(command.and_then(|command| command.end?.output_offset))
     }
 
     /// The offset after the first mark in `range` that starts a command, whoever's it is.

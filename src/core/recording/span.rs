@@ -40,6 +40,23 @@ pub enum Subject {
     Next,
 }
 
+impl CommandEnd {
+    /// The end of a command, if the index has it.
+    pub fn on_record(command: &Command) -> Option<Self> {
+        let (start, record) = (&command.start, command.end.as_ref()?);
+        let elapsed = || u64::try_from(record.ts.as_millisecond() - start.ts.as_millisecond()).ok();
+        // A restart records an end long after it happened.
+        let is_timely = !record.keeps_notes;
+        Some(Self {
+            code: record.exit_code.unwrap_or(NO_CODE),
+            at: record.offset,
+            duration_ms: record
+                .duration_ms
+                .or_else(|| elapsed().filter(|_| is_timely)),
+        })
+    }
+}
+
 impl CommandSpan {
     /// The result of a command in a foreign pane, which has no log.
     pub(in crate::core) fn unrecorded(code: i32, duration: Duration) -> Self {
@@ -100,13 +117,7 @@ impl Recording {
             end: None,
         };
         if let Some(record) = &command.end {
-            span.end = Some(CommandEnd {
-                code: record.exit_code.unwrap_or(NO_CODE),
-                at: record.offset,
-                duration_ms: record.duration_ms.or_else(|| {
-                    u64::try_from(record.ts.as_millisecond() - start.ts.as_millisecond()).ok()
-                }),
-            });
+            span.end = CommandEnd::on_record(command);
             span.output_at = match record.output_offset {
                 Some(offset) => offset,
                 None => self.locate(start, record.offset)?.0,
@@ -133,6 +144,24 @@ impl Recording {
             span.started = false;
         }
         Ok(span)
+    }
+
+    /// The span of a command in a terminal that has ended. One that ended its shell has the shell's
+    /// exit code, and one that was cut off has none.
+    pub fn final_span(&self, command: &Command) -> Result<CommandSpan> {
+        let span = self.span(command)?;
+        let has_ended_shell = span.started && command.start.within.is_none() && !self.was_killed();
+        let exit = self.progress().exit.filter(|_| has_ended_shell);
+        let cut_off = CommandEnd {
+            code: NO_CODE,
+            at: self.position(),
+            duration_ms: None,
+        };
+        let end = exit.map_or(cut_off, |exit| end_of(Some(&command.start), exit));
+        Ok(CommandSpan {
+            end: span.end.or(Some(end)),
+            ..span
+        })
     }
 
     /// Finds a command that pairmux 0.5.2 typed, whose marks do not name it: the first start after
@@ -262,7 +291,11 @@ impl Recording {
                     Some(current) => current.clone(),
                     None => self.command(&command.id().to_string())?,
                 };
-                Some(self.span(&command)?)
+                // For a caller of this life, a command that a restart cut off has died with it.
+                let is_cut_off = command.end.as_ref().is_some_and(|end| {
+                    end.life > self.terminal.meta.life && end.exit_code == Some(NO_CODE)
+                });
+                (!is_cut_off).then(|| self.span(&command)).transpose()?
             }
             Subject::Next => self.next_ended()?,
         };
@@ -319,7 +352,7 @@ impl Recording {
 
     /// A command that has ended since its `run` returned, and whose result nobody has been given.
     pub fn late_result(&self) -> Result<Option<CommandSpan>> {
-        for command in self.index.pending().filter(|command| !command.reported) {
+        for command in self.index.unreported() {
             let span = self.span(command)?;
             if span.end.is_some() {
                 return Ok(Some(span));
@@ -330,15 +363,22 @@ impl Recording {
 
     /// Puts a command's end in the index. One that has none ends here, with no exit code.
     pub fn record_end(&self, span: &CommandSpan) -> Result<()> {
+        Ok(self
+            .terminal
+            .journal
+            .index()
+            .append(&self.end_event(span))?)
+    }
+
+    pub(in crate::core) fn end_event(&self, span: &CommandSpan) -> Event {
         let output = span.output(self.position());
-        self.terminal.journal.index().append(&Event {
+        Event {
             cmd_id: span.id.unwrap_or(0),
             offset: output.end,
             exit_code: Some(span.end.map_or(NO_CODE, |end| end.code)),
             output_offset: Some(output.start),
             duration_ms: span.end.and_then(|end| end.duration_ms),
             ..Event::now(Kind::CmdEnd)
-        })?;
-        Ok(())
+        }
     }
 }

@@ -3,10 +3,16 @@
 //! Questions about the present are answered from the end of the file, and a command is found by
 //! bisection, so that none costs more as history grows.
 
+mod command;
 mod lines;
+mod tail;
+
+pub use command::Command;
+pub use tail::IndexTail;
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
@@ -14,78 +20,12 @@ use anyhow::Context;
 use rustix::fs::OFlags;
 
 use self::lines::{Backward, forward};
-use super::{Event, Journal, Kind};
+use super::{Event, Journal, KILL_NOTE, Kind};
 use crate::sys::Lock;
 
 const FILE: &str = "index.jsonl";
 /// A writer holds the lock for microseconds.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
-/// Below this many bytes, reading on is quicker than bisecting further.
-const BISECTION_FLOOR: u64 = 4096;
-
-/// A command, as far as the index knows it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Command {
-    pub start: Event,
-    pub end: Option<Event>,
-    pub reported: bool,
-}
-
-impl Command {
-    pub fn id(&self) -> u64 {
-        self.start.cmd_id
-    }
-
-    fn new<'a>(start: Event, later: impl IntoIterator<Item = &'a Event>) -> Self {
-        let mut command = Self {
-            start,
-            end: None,
-            reported: false,
-        };
-        later.into_iter().for_each(|event| command.absorb(event));
-        command
-    }
-
-    fn absorb(&mut self, event: &Event) {
-        match event.kind {
-            Kind::CmdEnd if event.cmd_id == self.id() => self.end = Some(event.clone()),
-            Kind::CmdReported if event.cmd_id == self.id() => self.reported = true,
-            _ => {}
-        }
-    }
-}
-
-/// What the end of the index says about the present.
-#[derive(Clone, Debug, Default)]
-pub struct IndexTail {
-    /// The size of the index when it was read.
-    pub len: u64,
-    /// The newest command.
-    pub latest: Option<Command>,
-    /// The command that provides the shell in which `latest` ran.
-    pub outer: Option<Command>,
-    /// The notes since a command ended, `send` typed, or `tell` or `answer` showed them, oldest first.
-    pub unseen: Vec<String>,
-    /// The newest `sent`, unless a command has started since.
-    pub sent: Option<Event>,
-    /// Where the newest event about a command ends.
-    commands_end: u64,
-}
-
-impl IndexTail {
-    pub fn next_id(&self) -> u64 {
-        self.latest
-            .as_ref()
-            .map_or(0, Command::id)
-            .saturating_add(1)
-    }
-
-    /// The commands that have no end on record, newest first.
-    pub fn pending(&self) -> impl Iterator<Item = &Command> {
-        let commands = self.latest.iter().chain(&self.outer);
-        commands.filter(|command| command.end.is_none())
-    }
-}
 
 /// The index of one terminal. A missing file reads as empty.
 #[derive(Clone, Debug)]
@@ -138,10 +78,21 @@ impl Index {
     pub fn append_reported(&self, id: u64) -> anyhow::Result<()> {
         self.append_with(|_| {
             let tail = self.tail()?;
-            let unclaimed = tail.pending().any(|c| c.id() == id && !c.reported);
+            let unclaimed = tail.unreported().any(|command| command.id() == id);
             Ok(unclaimed.then(|| Event {
                 cmd_id: id,
                 ..Event::now(Kind::CmdReported)
+            }))
+        })
+    }
+
+    /// Records that the terminal is being killed, with this much printed, unless that is on record.
+    pub fn append_kill(&self, offset: u64) -> anyhow::Result<()> {
+        self.append_with(|_| {
+            let is_new = self.tail()?.killed_at.is_none();
+            Ok(is_new.then(|| Event {
+                offset,
+                ..Event::now(Kind::Kill)
             }))
         })
     }
@@ -185,64 +136,41 @@ impl Index {
         answer.with_context(|| format!("cannot read {}", self.path().display()))
     }
 
-    pub fn tail(&self) -> anyhow::Result<IndexTail> {
-        self.read(|file, len| {
-            let mut tail = IndexTail {
-                len,
-                ..IndexTail::default()
-            };
-            let (mut lines, mut later, mut notes_seen) = (Backward::new(file, len), vec![], false);
-            while let Some((end, event)) = lines.next_event()? {
-                match event.kind {
-                    Kind::Note if !notes_seen => tail.unseen.push(event.text),
-                    Kind::NotesShown => notes_seen = true,
-                    Kind::Sent => {
-                        notes_seen |= !event.keeps_notes;
-                        lines.jump(event.skip_to);
-                        if tail.latest.is_none() {
-                            tail.sent.get_or_insert(event);
-                        }
-                    }
-                    Kind::CmdStart | Kind::CmdEnd | Kind::CmdReported => {
-                        tail.commands_end = tail.commands_end.max(end);
-                        notes_seen |= event.kind == Kind::CmdEnd;
-                        if event.kind == Kind::CmdStart && tail.latest.is_none() {
-                            tail.latest = Some(Command::new(event, &later));
-                        } else if tail.latest.is_none() {
-                            later.push(event);
-                        }
-                    }
-                    _ => {}
-                }
-                if notes_seen && tail.latest.is_some() {
-                    break;
-                }
+    /// The events in `range`, each with the position after it, until they fill `bytes`.
+    pub fn batch(&self, range: Range<u64>, bytes: u64) -> anyhow::Result<Vec<(u64, Event)>> {
+        if range.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.read(|file, _| {
+            let (mut lines, mut batch) = (forward(file, range.clone()), Vec::<(u64, Event)>::new());
+            while batch
+                .last()
+                .is_none_or(|(end, _)| end - range.start < bytes)
+                && let Some(line) = lines.next()
+            {
+                batch.push(line?);
             }
-            tail.unseen.reverse();
-            // The outer command can only have ended after the last one that ran inside it began.
-            if let Some(id @ 1..) = tail.latest.as_ref().and_then(|c| c.start.within) {
-                let start = find_start(file, len, id)?;
-                tail.outer = start.map(|(_, start)| Command::new(start, &later));
-            }
-            Ok(tail)
+            Ok(batch)
         })
     }
 
-    pub fn command(&self, id: u64) -> anyhow::Result<Option<Command>> {
+    /// The last event before `position`, and the position after it.
+    pub fn event_before(&self, position: u64) -> anyhow::Result<Option<(u64, Event)>> {
+        self.read(|file, len| Backward::new(file, position.min(len)).next_event())
+    }
+
+    /// Where the last command's start or person's note ends.
+    pub(super) fn end_of_news(&self) -> anyhow::Result<u64> {
         self.read(|file, len| {
-            let Some((end, start)) = find_start(file, len, id)? else {
-                return Ok(None);
-            };
-            let mut command = Command::new(start, []);
-            for line in forward(file, end..len) {
-                let (_, event) = line?;
-                command.absorb(&event);
-                let unrelated = event.kind == Kind::CmdStart && event.within != Some(id);
-                if command.end.is_some() || unrelated {
-                    break;
+            let mut lines = Backward::new(file, len);
+            while let Some((end, event)) = lines.next_event()? {
+                if event.kind == Kind::CmdStart
+                    || (event.kind == Kind::Note && event.text != KILL_NOTE)
+                {
+                    return Ok(end);
                 }
             }
-            Ok(Some(command))
+            Ok(0)
         })
     }
 
@@ -254,44 +182,6 @@ impl Index {
             Ok((lines.into_iter().map(|(_, event)| event).collect(), end))
         })
     }
-
-    /// Each `cmd_start` at or after `offset` in the raw log, and the one before, oldest first.
-    pub fn starts_around(&self, offset: u64) -> anyhow::Result<Vec<Event>> {
-        self.read(|file, len| {
-            let (mut lines, mut starts) = (Backward::new(file, len), Vec::new());
-            while let Some((_, event)) = lines.next_event()? {
-                lines.jump(event.skip_to);
-                if event.kind == Kind::CmdStart {
-                    let earlier = event.offset < offset;
-                    starts.push(event.with_text(""));
-                    if earlier {
-                        break;
-                    }
-                }
-            }
-            starts.reverse();
-            Ok(starts)
-        })
-    }
-}
-
-/// The `cmd_start` of `id` and the position after it. Ids only ever go up.
-fn find_start(file: &File, len: u64, id: u64) -> io::Result<Option<(u64, Event)>> {
-    let first_start = |range, least: u64| {
-        let wanted = |event: &Event| event.kind == Kind::CmdStart && event.cmd_id >= least;
-        let mut lines = forward(file, range);
-        let found = lines.find(|line| line.as_ref().map_or(true, |(_, event)| wanted(event)));
-        found.transpose()
-    };
-    let (mut low, mut high) = (0, len);
-    while high.saturating_sub(low) > BISECTION_FLOOR {
-        let middle = low + (high - low) / 2;
-        match first_start(middle..high, 0)? {
-            Some((end, start)) if start.cmd_id < id => low = end,
-            _ => high = middle,
-        }
-    }
-    Ok(first_start(low..len, id)?.filter(|(_, start)| start.cmd_id == id))
 }
 
 #[cfg(test)]

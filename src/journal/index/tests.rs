@@ -66,6 +66,28 @@ fn the_outer_command_stays_pending_behind_nested_ones() {
     assert!(index.command(1).unwrap().unwrap().end.is_some());
 }
 
+#[test]
+fn a_restart_keeps_peoples_notes_and_forgets_the_kill() {
+    let (_dir, index) = scratch();
+    let note = |text| Event::now(Kind::Note).with_text(text);
+    index.append(&about(Kind::CmdStart, 1)).unwrap();
+    index.append(&note("look here")).unwrap();
+    index.append_kill(7).unwrap();
+    index.append_kill(9).unwrap();
+    index.append(&note(crate::journal::KILL_NOTE)).unwrap();
+    assert_eq!(index.tail().unwrap().killed_at, Some(7));
+    let (mut end, mut restarted) = (about(Kind::CmdEnd, 1), Event::now(Kind::Restarted));
+    (end.keeps_notes, end.unreported) = (true, true);
+    restarted.ended = Some(crate::journal::Ended::Killed);
+    index.append(&end).unwrap();
+    index.append(&restarted).unwrap();
+    let tail = index.tail().unwrap();
+    assert_eq!((tail.killed_at, tail.unreported().count()), (None, 1));
+    assert_eq!(tail.unseen, ["look here"]);
+    index.append_reported(1).unwrap();
+    assert_eq!(index.tail().unwrap().unreported().count(), 0);
+}
+
 proptest! {
     #![proptest_config(crate::seeded(24))]
 
@@ -107,6 +129,9 @@ proptest! {
             let command = index.command(id).unwrap().unwrap();
             prop_assert_eq!((command.id(), command.end.is_some()), (id, *ended));
         }
+        let latest = index.latest_commands(5).unwrap();
+        let latest = Vec::from_iter(latest.iter().map(|command| command.end.is_some()));
+        prop_assert_eq!(latest, &ended[ended.len().saturating_sub(5)..]);
         prop_assert_eq!(index.command(ended.len() as u64 + 1).unwrap(), None);
     }
 }

@@ -1,5 +1,6 @@
 //! Linux: processes from `/proc`, and notifications over D-Bus.
 
+mod boot;
 mod descriptors;
 mod foreground;
 mod permission;
@@ -7,6 +8,7 @@ mod variables;
 mod wait_set;
 mod watches;
 
+pub use boot::{boot_id, boot_time};
 pub use descriptors::backlog;
 pub(super) use descriptors::descriptors;
 pub use foreground::{has_blocked_reader, reading_of, survey_waits};
@@ -94,9 +96,26 @@ pub fn executable(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/exe")).ok()
 }
 
-/// A process's current directory.
+/// A process's current directory, or the path that it had before it was deleted.
 pub fn directory_of(pid: i32) -> Option<PathBuf> {
-    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+    let path = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
+    let former = path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"));
+    Some(
+        former
+            .filter(|_| !path.exists())
+            .map(PathBuf::from)
+            .unwrap_or(path),
+    )
+}
+
+/// The paths of the files that a process has open.
+pub fn open_files(pid: i32) -> Vec<PathBuf> {
+    let path = |fd| fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok();
+    numbered(&format!("/proc/{pid}/fd"))
+        .filter_map(path)
+        .collect()
 }
 
 /// The pid that the kernel gave out last.

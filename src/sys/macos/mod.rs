@@ -150,6 +150,20 @@ pub fn directory_of(pid: i32) -> Option<PathBuf> {
     Some(OsStr::from_bytes(c_string(&path)).into())
 }
 
+/// A process's start time here is a date, so no id outlasts a boot.
+pub fn boot_id() -> Option<u32> {
+    None
+}
+
+pub fn boot_time() -> Option<jiff::Timestamp> {
+    None
+}
+
+/// Not looked up here.
+pub fn open_files(_: i32) -> Vec<PathBuf> {
+    Vec::new()
+}
+
 pub fn executable(pid: i32) -> Option<PathBuf> {
     let mut path = [0u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
     // SAFETY: the buffer is as long as the size that is passed.

@@ -51,7 +51,7 @@ impl ListedTerminal {
             row: row.clone(),
             layer: terminal.context.clone(),
             created_at: meta.created_at,
-            token: meta.token.clone(),
+            token: meta.identity().cloned(),
             pane: meta.pane_id.parse().ok(),
             program: busy.as_ref().and_then(foreground_program),
             directory: directory.or(meta.cwd.clone()).unwrap_or_default(),

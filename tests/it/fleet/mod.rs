@@ -6,6 +6,7 @@ mod events;
 mod layers;
 mod matches;
 mod pane_io;
+mod resumed;
 mod supervise;
 mod topology;
 
@@ -34,20 +35,24 @@ struct Stream {
 impl Stream {
     /// Returns once it is watching.
     fn open(sandbox: &Sandbox, arguments: &[&str]) -> Self {
+        let mut stream = Self::start(sandbox, arguments);
+        stream.snapshot = stream.next();
+        assert_eq!(stream.snapshot["type"], "snapshot", "{}", stream.snapshot);
+        stream
+    }
+
+    fn start(sandbox: &Sandbox, arguments: &[&str]) -> Self {
         let mut job = sandbox.spawn(sandbox.pairmux(&["events"]).args(arguments));
         let (output, (sender, lines)) = (job.child().stdout.take().unwrap(), channel());
         std::thread::spawn(move || {
             let mut lines = BufReader::new(output).lines();
             lines.try_for_each(|line| sender.send(serde_json::from_str(&line.unwrap()).unwrap()))
         });
-        let mut stream = Self {
+        Self {
             job,
             lines,
             snapshot: Value::Null,
-        };
-        stream.snapshot = stream.next();
-        assert_eq!(stream.snapshot["type"], "snapshot", "{}", stream.snapshot);
-        stream
+        }
     }
 
     #[track_caller]

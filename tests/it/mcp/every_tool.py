@@ -43,6 +43,9 @@ async def terminals(call):
     await call("wait", "note", terminal="t", note=True)
     await call("report", "error", text="this server runs in no terminal")
     assert (await call("ls", "ok"))["terminals"][0]["name"] == "t"
+    await call("restart", "restarted", terminal="t")
+    assert (await call("history", "ok", terminal="t"))["commands"][0]["exit_code"] == 0
+    assert (await call("restore", "ok", terminals=["t"]))["skipped"]
 
 
 async def agents(call):
@@ -66,6 +69,7 @@ async def tasks(call):
     for branch in "kept", "dropped":
         await call("task_start", "created", prompt=f"echo work | tee {branch}", branch=branch, cmd="sh -c")
         await call("wait", "done", terminal=branch, done=True)
+    assert (await call("task_resume", "ok", all=True))["restored"] == []
     assert len((await call("task_ls", "ok"))["tasks"]) == 2
     assert (await call("task_diff", "ok", branch="kept"))["files"][0]["path"] == "kept"
     assert "+work" in (await call("task_report", "ok", branch="kept"))["output"]

@@ -40,17 +40,20 @@ fn the_tools_with_their_hints_and_arguments() {
     };
     let tools = Client::new(&s, &["--toolsets", "all"]).tools;
     insta::assert_snapshot!(Vec::from_iter(tools.iter().map(line)).join("\n"), @r"
-    pairmux_new [DO] agent command cwd env:array max_bytes:integer name shell size timeout until until_port:integer until_url
+    pairmux_new [DO] agent command cwd env:array journal_limit max_bytes:integer name shell size timeout until until_port:integer until_url
     pairmux_run [DO] command* create:boolean cwd detach:boolean env:array head:integer max_bytes:integer nested:boolean shell size tail:integer terminal* timeout until until_port:integer until_url
     pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
     pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean gone head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url visible
     pairmux_send [DO] choose click click_at enter:boolean head:integer keys:array max_bytes:integer paste:boolean scroll sequence:array tail:integer terminal* text timeout toggle:boolean until wait:boolean
-    pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer max_bytes:integer max_matches:integer range since tail:integer terminal* turns:boolean
+    pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer max_bytes:integer max_matches:integer prev:boolean range since tail:integer terminal* turns:boolean
     pairmux_ls [RI] tree:boolean
     pairmux_kill [D] all:boolean force:boolean grace terminal
     pairmux_note [] terminal* text*
     pairmux_doctor [I]
-    pairmux_events [O] assume_busy:boolean branch interval lines:integer max:integer notify:boolean on pane pattern session status terminal:array timeout tree:boolean window
+    pairmux_history [RI] prev:boolean tail:integer terminal*
+    pairmux_restart [DO] cwd force:boolean terminal*
+    pairmux_restore [IO] dry_run:boolean terminals:array
+    pairmux_events [O] assume_busy:boolean branch interval lines:integer max:integer notify:boolean on pane pattern session since status terminal:array timeout tree:boolean window
     pairmux_report [] text*
     pairmux_tell [DO] clear:boolean command:boolean max_bytes:integer terminal* text* timeout wait:boolean
     pairmux_screen [RI] explain:boolean file terminal
@@ -67,6 +70,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_task_diff [RI] branch* max_bytes:integer repo
     pairmux_task_log [RI] all:boolean branch* max_bytes:integer repo test:boolean
     pairmux_task_sync [DO] branch* message repo tell:boolean timeout
+    pairmux_task_resume [IO] all:boolean branch dry_run:boolean repo
     pairmux_task_complete [DO] branch* expect force:boolean message no_merge:boolean repo squash:boolean teardown test timeout
     pairmux_task_abort [D] branch* repo teardown
     pairmux_task_trust [DI] dry_run:boolean repo
@@ -113,9 +117,10 @@ fn schemas_are_valid_and_descriptions_short_and_free_of_the_command_line() {
 fn only_the_chosen_tools_are_listed_or_callable() {
     let s = Sandbox::with_shell("bash");
     let offered = |flags| names(&Client::new(&s, flags));
-    let terminal = "new run peek wait send log ls kill note doctor events report";
+    let terminal =
+        "new run peek wait send log ls kill note doctor history restart restore events report";
     assert_eq!(offered(&[]), terminal);
-    let tasks = "task_start task_ls task_report task_diff task_log task_sync task_complete task_abort task_trust";
+    let tasks = "task_start task_ls task_report task_diff task_log task_sync task_resume task_complete task_abort task_trust";
     assert_eq!(
         offered(&["--toolsets", "task,terminal,task"]),
         format!("{terminal} {tasks}")
@@ -128,7 +133,7 @@ fn only_the_chosen_tools_are_listed_or_callable() {
     let mut reader = Client::new(&s, &["--toolsets", "terminal,task", "--read-only"]);
     assert_eq!(
         names(&reader),
-        "peek log ls task_ls task_report task_diff task_log"
+        "peek log ls history task_ls task_report task_diff task_log"
     );
     for (tool, why) in [
         ("kill", "without --read-only"),

@@ -56,7 +56,7 @@ fn reading() {
     assert_snapshot!(s.pm(&["log", "t", "--cmd", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","exit_code":0,"output":"one\ntwo","cmd_id":1,"cursor":"CURSOR"}"#);
     assert_snapshot!(s.pm(&["log", "t", "--grep", "^t", "--context", "1"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"2-one\n3:two\n4-$ ","cursor":"CURSOR","match_count":1}"#);
     assert_snapshot!(s.pm(&["log", "t", "--range", "2:3"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminal":"t","mode":"hooks","output":"one\ntwo","cursor":"CURSOR"}"#);
-    assert_snapshot!(s.pm(&["ls"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminals":[{"name":"t","status":"idle","mode":"hooks","notes":1,"last_activity":"TIME"}]}"#);
+    assert_snapshot!(s.pm(&["ls"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","terminals":[{"name":"t","status":"idle","mode":"hooks","notes":1,"last_activity":"TIME","cwd":"ROOT/cwd","last_cmd":"echo one; echo two","last_exit":0}]}"#);
     assert_snapshot!(s.text(&["ls"]), @"
     ok
       NAME  STATUS  MODE   CMD

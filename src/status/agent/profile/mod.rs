@@ -1,5 +1,6 @@
 //! The format of an agent's profile. `docs/agent-profiles.md` describes it for users.
 
+mod conversation;
 mod dialogs;
 mod hooks;
 mod rules;
@@ -17,6 +18,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+use self::conversation::ConversationProfile;
 use self::rules::ScreenRule;
 use crate::model::Error;
 
@@ -32,8 +34,8 @@ pub struct Profile {
     #[serde(default)]
     programs: Vec<String>,
     // `ProfileSource` reads these two, without parsing the rest.
-    #[serde(default, rename = "packages")]
-    _packages: Vec<String>,
+    #[serde(default)]
+    packages: Vec<String>,
     #[serde(default, rename = "headless")]
     _headless: Vec<String>,
     start: Option<String>,
@@ -56,6 +58,8 @@ pub struct Profile {
     /// Matches, in one of the last rows, where a sidebar starts.
     pub(super) sidebar: Option<ProfileRegex>,
     pub hooks: Option<HookProfile>,
+    #[serde(default)]
+    pub conversation: ConversationProfile,
     #[serde(rename = "box")]
     pub(super) message_box: BoxProfile,
     #[serde(default, rename = "rule")]
@@ -75,6 +79,14 @@ impl Profile {
     pub fn program(&self) -> &str {
         let first_word = self.start_command().split_whitespace().next();
         first_word.unwrap_or(self.name)
+    }
+
+    /// Whether a word of a shell command is the agent's program, or the package that has it.
+    pub fn is_program(&self, word: &str) -> bool {
+        let name = word.rsplit('/').next().unwrap_or(word);
+        let is_packaged = |package: &String| word.contains(package.trim_matches('/'));
+        let is_named = name == self.name || self.programs.iter().any(|program| program == name);
+        !word.contains(['=', ' ']) && (is_named || self.packages.iter().any(is_packaged))
     }
 
     /// Whether it prompts like a shell, and so reads no keys while it works.
