@@ -137,7 +137,10 @@ impl Journal {
     pub fn disk_size(&self) -> u64 {
         let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
         let files = entries.filter_map(|entry| entry.metadata().ok());
-        files.map(|file| file.len().min(file.blocks() * 512)).sum()
+        match self.meta().is_some_and(|meta| meta.journal_limit.is_set()) {
+            true => files.map(|file| file.len().min(file.blocks() * 512)).sum(),
+            false => files.map(|file| file.len()).sum(),
+        }
     }
 
     /// Sets the content of one of the terminal's small files.
