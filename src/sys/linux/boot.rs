@@ -4,7 +4,6 @@ use std::io::Read;
 use std::sync::OnceLock;
 
 use jiff::{SignedDuration, Timestamp};
-use rustix::time::{ClockId, clock_gettime};
 
 /// The first digits of the kernel's random id for this boot.
 pub fn boot_id() -> Option<u32> {
@@ -18,6 +17,8 @@ pub fn boot_id() -> Option<u32> {
 }
 
 pub fn boot_time() -> Option<Timestamp> {
-    let uptime = SignedDuration::from_secs(clock_gettime(ClockId::Boottime).tv_sec + 1);
+    let uptime = std::fs::read_to_string("/proc/uptime").ok()?;
+    let seconds: i64 = uptime.split_once('.')?.0.parse().ok()?;
+    let uptime = SignedDuration::from_secs(seconds + 1);
     Timestamp::now().checked_sub(uptime).ok()
 }
