@@ -11,6 +11,7 @@ mod core;
 mod events;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod host;
 mod journal;
 mod mcp;
 mod model;
@@ -40,6 +41,9 @@ pub fn main() -> u8 {
         Some((word, rest)) if word == recorder::COMMAND => recorder::main(rest),
         Some((word, rest)) if word == shell::host::COMMAND => shell::host::main(rest),
         Some((word, rest)) if word == shell::drain::COMMAND => shell::drain::main(rest),
+        Some((word, rest)) if word == host::link::COMMAND => host::link::main(rest),
+        Some((word, _)) if word == host::server::COMMAND => host::server::main(),
+        Some((word, _)) if word == host::worker::COMMAND => cli::worker::main(),
         _ => cli::main(arguments),
     }
 }

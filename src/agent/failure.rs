@@ -1,11 +1,9 @@
 //! Why a message or an answer did not go through.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::protocol::Halt;
 use crate::core::Pane;
 use crate::journal::Mode;
+pub use crate::model::Delivery;
 use crate::model::Error;
 use crate::status::agent::Screen;
 
@@ -23,16 +21,6 @@ pub struct Refused {
     pub screen: Screen,
     pub delivery: Delivery,
     pub notes: Vec<String>,
-}
-
-/// How far a message or an answer got before it was refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Delivery {
-    /// Nothing was submitted.
-    Unsent,
-    /// Something was typed and its effect was not seen, so it may have been submitted.
-    Unconfirmed,
 }
 
 impl From<Error> for AgentFailure {
@@ -67,7 +55,9 @@ impl AgentFailure {
             (format!("{what}: {}", refusal.why), hint, Delivery::Unsent)
         };
         Self {
-            error: Error::new(refusal.kind, message).with_hint(hint),
+            error: Error::new(refusal.kind, message)
+                .with_hint(hint)
+                .with_delivery(delivery),
             refused: Some(Refused::new(pane, refusal.screen, delivery)),
         }
     }

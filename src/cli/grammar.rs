@@ -2,7 +2,8 @@
 //! module rewrites a command line into a form that clap reads in only one way.
 //!
 //! Flags and positionals mix freely, any number of dashes starts a flag, a flag's value may look
-//! like anything, the last repeat wins, and `--json` and `--socket` may stand anywhere before `--`.
+//! like anything, the last repeat wins, and `--json`, `--socket` and `--host` may stand anywhere
+//! before `--`.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -22,6 +23,7 @@ const KEEP_EMPTY: [&str; 2] = ["events", "supervise"];
 pub struct Globals {
     pub json: bool,
     pub socket: Option<String>,
+    pub host: Option<String>,
     pub help: bool,
     pub check: bool,
 }
@@ -30,7 +32,7 @@ pub struct Globals {
 #[derive(Debug, Default, PartialEq)]
 pub struct ParsedArgs {
     pub flags: Vec<(String, Option<OsString>)>,
-    positionals: Vec<OsString>,
+    pub positionals: Vec<OsString>,
     pub ignored: Vec<OsString>,
 }
 
@@ -80,7 +82,7 @@ impl Words {
         }
     }
 
-    /// Consumes `word` if it is `--json` or `--socket`.
+    /// Consumes `word` if it is `--json`, `--socket` or `--host`.
     fn take_global(&mut self, word: &OsStr) -> bool {
         match as_flag(word) {
             Some((name, _)) if name == "json" => self.globals.json = true,
@@ -88,6 +90,11 @@ impl Words {
                 let label = value.or_else(|| self.rest.next());
                 let label = label.map(|label| label.to_string_lossy().into_owned());
                 self.globals.socket = label.or(self.globals.socket.take());
+            }
+            // A missing value is refused later, and never taken to mean this machine.
+            Some((name, value)) if name == "host" => {
+                let host = value.or_else(|| self.rest.next()).unwrap_or_default();
+                self.globals.host = Some(host.to_string_lossy().into());
             }
             _ => return false,
         }

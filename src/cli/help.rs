@@ -13,7 +13,7 @@ const INDENT: usize = 17;
 /// The list of all commands, which fits a screen of 80 by 24.
 pub fn overview() -> String {
     let mut text = format!(
-        "pairmux {}: {PURPOSE}\nUsage: pairmux [--json] [--socket LABEL] COMMAND [ARGUMENTS]\n\n",
+        "pairmux {}: {PURPOSE}\nUsage: pairmux [--json] [--socket LABEL] [--host HOST] COMMAND [ARGUMENTS]\n\n",
         crate::VERSION
     );
     for section in SECTIONS {

@@ -6,16 +6,20 @@ mod help;
 mod reference;
 mod sections;
 mod watch;
+pub mod worker;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 
 use clap::error::ErrorKind;
 
-use self::grammar::{Globals, Words};
+use self::grammar::{Globals, ParsedArgs, Words};
 use crate::commands::registry::{Action, CommandSpec};
+use crate::commands::route::{Invocation, Routed, route};
 use crate::commands::{Call, Printed};
 use crate::core::Context;
+use crate::host::worker::far_caller;
+use crate::host::{Form, Message};
 use crate::model::{Error, Result};
 use crate::reply::{AnyReply, Palette};
 
@@ -29,7 +33,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
         Printed::Reply(reply) => {
             let text = match json {
                 true => reply.to_json_line(),
-                false => reply.to_plain(palette()).into_bytes(),
+                false => reply.to_plain(palette_of(form(json))).into_bytes(),
             };
             (text, reply.exit_status(check))
         }
@@ -43,17 +47,29 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     }
 }
 
-fn palette() -> Palette {
+/// The form in which this process's reply is wanted.
+fn form(json: bool) -> Form {
     let variable = |name| std::env::var_os(name).unwrap_or_default();
-    let wants_colour = variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
-    match wants_colour {
-        _ if !io::stdout().is_terminal() => Palette::Plain,
+    Form {
+        json,
+        plain: !json,
+        on_terminal: io::stdout().is_terminal(),
+        in_colour: variable("NO_COLOR").is_empty() && variable("TERM") != "dumb",
+    }
+}
+
+fn palette_of(form: Form) -> Palette {
+    match form.in_colour {
+        _ if !form.on_terminal => Palette::Plain,
         true => Palette::Colour,
         false => Palette::Monochrome,
     }
 }
 
 fn print(text: &[u8]) -> io::Result<()> {
+    if let Some(caller) = far_caller() {
+        return caller.tell(&Message::Output, text);
+    }
     let mut stdout = io::stdout().lock();
     stdout.write_all(text).and_then(|()| stdout.flush())
 }
@@ -116,8 +132,8 @@ fn dispatch(words: &mut Words) -> Result<Printed> {
 }
 
 fn call(
-    command: &CommandSpec,
-    definition: clap::Command,
+    command: &'static CommandSpec,
+    mut definition: clap::Command,
     words: &mut Words,
     run: fn(&Call<'_>) -> Result<Printed>,
 ) -> Result<Printed> {
@@ -127,22 +143,54 @@ fn call(
     if words.globals.help {
         return Ok(Printed::Text(help::page(definition), 0));
     }
-    let parsed = parsed.map_err(usage)?;
+    // A call from another machine has been parsed there already.
+    let unparsed = |error| match far_caller() {
+        Some(_) => worker::too_old(error),
+        None => usage(error),
+    };
+    let parsed = parsed.map_err(unparsed)?;
     let context = Context::from_environment(words.globals.socket.as_deref())?;
-    let matches = definition.try_get_matches_from(parsed.for_clap());
-    let matches = matches.map_err(|error| usage(from_clap(&error, &context)))?;
-    let mut outcome = run(&Call {
+    let matches = definition.try_get_matches_from_mut(parsed.for_clap());
+    let matches = matches.map_err(|error| unparsed(from_clap(&error, &context)))?;
+    let call = Call {
         matches: &matches,
         flags: &parsed.flags,
         context: &context,
         json: words.globals.json,
         print,
-    })
-    .map_err(usage)?;
+    };
+    let outcome = match find_hosts(command, &definition, &parsed, &words.globals).map_err(usage)? {
+        Some(routed) => routed.run_from_shell(&call),
+        None => run(&call),
+    };
+    let mut outcome = outcome.map_err(usage)?;
     if let (Printed::Reply(reply), [first, ..]) = (&mut outcome, &parsed.ignored[..]) {
         reply.prepend_hint(format!("ignored: the arguments from {first:?} on").into());
     }
     Ok(outcome)
+}
+
+fn find_hosts(
+    command: &'static CommandSpec,
+    definition: &clap::Command,
+    parsed: &ParsedArgs,
+    globals: &Globals,
+) -> Result<Option<Routed>> {
+    let path = definition.get_bin_name().unwrap_or_default();
+    let words = path.trim_start_matches("pairmux ");
+    let mut call = Invocation::of_line(
+        command,
+        words,
+        definition,
+        &parsed.flags,
+        &parsed.positionals,
+    );
+    call.socket.clone_from(&globals.socket);
+    let mut routed = route(&call, globals.host.as_deref())?;
+    routed
+        .iter_mut()
+        .for_each(|routed| routed.reply_in(form(globals.json)));
+    Ok(routed)
 }
 
 fn from_clap(error: &clap::Error, context: &Context) -> Error {

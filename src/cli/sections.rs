@@ -29,11 +29,12 @@ const fn section(
 }
 
 #[rustfmt::skip]
-pub const SECTIONS: [Section; 7] = [
+pub const SECTIONS: [Section; 8] = [
     section("Terminals", "Open shells, run commands, answer their questions", &[registry::TERMINALS]),
     section("Coding agents", "Drive Claude Code, Codex, Gemini CLI and others safely", &[registry::AGENTS]),
     section("Fleets", "Follow many terminals; reach any tmux pane", &[registry::FLEETS]),
     section("Worktrees", "Give each agent a branch, then test and merge it", &[registry::TASKS]),
+    section("Hosts", "Do all this on other machines, as NAME@HOST", &[registry::HOSTS]),
     section("For people", "See who needs you, and step in", &[DISPLAYS, registry::PEOPLE]),
     section("MCP", "Offer all this as tools; record and replay calls", &[SERVER, registry::TRANSCRIPTS]),
     section("Set-up", "Check the machine; teach agents and shells", &[registry::SETUP, MANUALS, registry::VERSION]),

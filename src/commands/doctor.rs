@@ -42,6 +42,8 @@ impl Request for Doctor {
         checks.extend(settings().map(|finding| ("settings", finding)));
         checks.extend(agent_profiles().map(|finding| ("agent profile", finding)));
         checks.extend(secret_pattern().map(|finding| ("secret prompts", finding)));
+        let hosts = super::host::findings(context).into_iter();
+        checks.extend(hosts.map(|finding| ("host", finding)));
         let width = checks.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         let mut report = String::from("pairmux doctor\n\n");
         for (name, finding) in &checks {

@@ -17,12 +17,19 @@ pub struct Ls {
     #[arg(long, short = 'r')]
     #[serde(default)]
     pub tree: bool,
+    /// Also list every host's terminals
+    #[arg(long)]
+    #[serde(default)]
+    pub all_hosts: bool,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct LsReply {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub terminals: Vec<Row>,
+    /// With `--all-hosts`: the hosts whose terminals could not be listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreachable: Vec<String>,
 }
 
 impl Body for LsReply {

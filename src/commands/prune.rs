@@ -113,7 +113,7 @@ impl Prune {
             if matches!(lock, Some(None)) {
                 continue;
             }
-            let label = format!("{}{name}", layer.path);
+            let label = layer.label(name);
             if archive.dir().exists() {
                 self.remove(&format!("{label}.prev"), &archive, None, || {}, tally);
             }
@@ -144,7 +144,7 @@ impl Prune {
         }
         for id in gone {
             self.remove(
-                &format!("{}{id}", layer.path),
+                &layer.label(&id),
                 &store.pane_journal(&id),
                 None,
                 || {},

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::commands::{Request, ToolOutput};
+use crate::commands::route::{Listener, Routed};
+use crate::commands::{Call, Printed, Request, ToolOutput};
 use crate::config::{Settings, Theme};
 use crate::core::Context;
-use crate::model::{Error, Result};
+use crate::model::{Error, Hint, Result};
 use crate::reply::{Body, Plain, Reply, Status};
 use crate::screenshot::{self, ImageInfo};
 use crate::task::ShowProgress;
@@ -57,12 +58,7 @@ impl Request for Screenshot {
     type Body = ScreenshotReply;
 
     fn execute(self, context: &Context) -> Result<Reply<ScreenshotReply>> {
-        let output = self.output.as_deref();
-        output.map_or(Ok(()), screenshot::check_file_name)?;
-        let (mut reply, png) = self.draw(context)?;
-        let path = screenshot::save(&png, output, &self.target)?;
-        reply.body.path = Some(path.to_string_lossy().into());
-        Ok(reply)
+        self.save(|| self.draw(context))
     }
 
     /// A tool returns the image itself, and writes no file.
@@ -79,7 +75,53 @@ impl Request for Screenshot {
     }
 }
 
+/// What a host says of its picture.
+#[derive(Deserialize)]
+struct Drawn {
+    screenshot: ImageInfo,
+    #[serde(default)]
+    next: Vec<Hint>,
+}
+
+/// The host draws the picture as it would for a tool, and the file is written here.
+pub(super) fn from_host(routed: &Routed, call: &Call<'_>) -> Result<Printed> {
+    let (host, part) = routed.only_part()?;
+    let request: Screenshot = call.arguments()?;
+    let theme = match request.theme.unwrap_or_else(|| Settings::load().theme) {
+        Theme::Light => "light",
+        Theme::Dark | Theme::Auto => "dark",
+    };
+    let draw = part.as_tool(
+        serde_json::json!({"target": part.text("target"), "theme": theme, "scale": request.scale}),
+    );
+    let reply = request.save(|| {
+        let reply = draw.forward(host, call.context, draw.patience(), Listener::NONE)?;
+        let Drawn { screenshot, next } = reply.read(host)?;
+        let body = ScreenshotReply {
+            screenshot,
+            path: None,
+        };
+        Ok((
+            Reply::new(Status::Ok, body).with_next(next),
+            reply.png.unwrap_or_default(),
+        ))
+    });
+    Ok(reply?.into())
+}
+
 impl Screenshot {
+    fn save(
+        &self,
+        draw: impl FnOnce() -> Result<(Reply<ScreenshotReply>, Vec<u8>)>,
+    ) -> Result<Reply<ScreenshotReply>> {
+        let output = self.output.as_deref();
+        output.map_or(Ok(()), screenshot::check_file_name)?;
+        let (mut reply, png) = draw()?;
+        let path = screenshot::save(&png, output, &self.target)?;
+        reply.body.path = Some(path.to_string_lossy().into());
+        Ok(reply)
+    }
+
     fn draw(&self, context: &Context) -> Result<(Reply<ScreenshotReply>, Vec<u8>)> {
         let scale = self.scale.unwrap_or(1);
         if !(1..=MAX_SCALE).contains(&scale) {

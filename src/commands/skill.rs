@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = embedded![
     "references/collaboration.md",
     "references/commands.md",
     "references/fleets.md",
+    "references/hosts.md",
     "references/interactive.md",
     "references/tasks.md",
     "references/troubleshooting.md",

@@ -13,7 +13,7 @@ use crate::status::agent::Screen;
 use crate::status::{Prompt, PromptKind};
 use crate::sys::Deadline;
 
-const DEFAULT_TIMEOUT: Span = Span::seconds(300);
+pub const DEFAULT_TIMEOUT: Span = Span::seconds(300);
 
 /// Give a coding agent a message, and prove that it was submitted
 ///
@@ -153,7 +153,7 @@ impl Tell {
                 let question = last.screen.dialog.map(|dialog| dialog.question);
                 let kind = question.as_ref().map_or(PromptKind::Inferred, |_| PromptKind::Open);
                 let text = question.unwrap_or_else(|| last.screen.reason.into());
-                reply.body.prompt = Some(Prompt { kind, text, evidence: vec!["screen"], options: Vec::new() });
+                reply.body.prompt = Some(Prompt { kind, text, evidence: vec!["screen".into()], options: Vec::new() });
                 None
             }
             (TurnOutcome::Exited, _) => Some("the message was submitted, and then the agent exited".into()),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use crate::journal::Store;
-use crate::model::{Error, Hints, Name, Result, Socket, compile_pattern};
+use crate::model::{Error, Hints, Name, Result, Socket, compile_pattern, with_own_host};
 use crate::recorder::Runtime;
 use crate::sys::{self, Lock, Process};
 use crate::tmux::{Tmux, Witness};
@@ -174,7 +174,7 @@ impl Context {
 
     /// What the caller calls the terminal or the id `leaf` of this layer.
     pub fn label(&self, leaf: impl std::fmt::Display) -> String {
-        format!("{}{leaf}", self.path)
+        with_own_host(format!("{}{leaf}", self.path))
     }
 
     /// Standard input, up to one byte more than [`MAX_INPUT`].

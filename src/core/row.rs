@@ -4,11 +4,11 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::core::{Attention, Pane};
 use crate::journal::{Activity, Ended, Journal, Mode};
-use crate::model::Result;
+use crate::model::{Name, Result, own_host};
 use crate::status::agent::Source;
 use crate::status::{Observation, PaneStatus, Prompt};
 use crate::sys::Lock;
@@ -17,9 +17,12 @@ use crate::sys::Lock;
 const MAX_COMMAND: usize = 1000;
 
 /// One terminal in a listing.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
     pub name: String,
+    /// The host that it is on, unless that is this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     pub status: PaneStatus,
     pub mode: Mode,
     /// The command that is running, if `run` started it.
@@ -67,7 +70,7 @@ pub struct Row {
 }
 
 /// What rows and replies say of a coding agent.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AgentSummary {
     /// The coding agent in the foreground.
     #[serde(rename = "agent", skip_serializing_if = "Option::is_none")]
@@ -114,6 +117,7 @@ impl Row {
         let is_busy = observed.status.is_busy();
         let mut row = Self {
             name: pane.label().into(),
+            host: own_host().map(Name::to_string),
             status: observed.status,
             current_cmd: pane
                 .info()
@@ -164,6 +168,15 @@ impl Row {
             name,
             ..self
         }
+    }
+
+    /// Makes sure that a row from `host` cannot pass for one of another machine.
+    pub fn move_to(&mut self, host: &Name) {
+        let suffix = format!("@{host}");
+        for label in self.path.iter_mut().chain([&mut self.name]) {
+            *label = format!("{}{suffix}", label.strip_suffix(&suffix).unwrap_or(label));
+        }
+        self.host = Some(host.to_string());
     }
 
     /// Its path among several layers, or else its name.

@@ -10,7 +10,9 @@ use serde::Serialize;
 
 use crate::config::Settings;
 use crate::core::Context;
-use crate::status::Prompt;
+use crate::host::Message;
+use crate::host::worker::far_caller;
+use crate::model::Hint;
 use crate::sys::{self, find_program};
 use crate::text::json_line;
 
@@ -114,22 +116,38 @@ pub(super) fn send(message: &str, details: impl Serialize) -> anyhow::Result<()>
 }
 
 #[derive(Serialize)]
-struct Attention<'a> {
+struct Attention<'a, P> {
     terminal: &'a str,
     terminals: &'a [&'a str],
     socket: &'a str,
     /// The command that takes a human there.
     attach: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    prompt: Option<&'a Prompt>,
+    prompt: Option<&'a P>,
 }
 
-/// Tells a human that these terminals need them. `prompt` is the first one's question.
-pub fn attention(
+/// Tells a human that these terminals need them. `prompt` is the first one's question. Returns
+/// a warning if that fails.
+pub fn call_human(
     context: &Context,
     terminals: &[&str],
-    prompt: Option<&Prompt>,
+    prompt: Option<&impl Serialize>,
+) -> Option<Hint> {
+    let failure = attention(context, terminals, prompt).err()?;
+    let advice = "the notification may have reached nobody, so tell the human yourself";
+    Some(format!("{advice}: {failure:#}").into())
+}
+
+fn attention(
+    context: &Context,
+    terminals: &[&str],
+    prompt: Option<&impl Serialize>,
 ) -> anyhow::Result<()> {
+    // The human is where the caller is.
+    if let Some(caller) = far_caller() {
+        let prompt = prompt.map(serde_json::to_value).transpose()?;
+        return Ok(caller.tell(&Message::Attention { prompt }, &[])?);
+    }
     let first = terminals.first().copied().unwrap_or_default();
     let attach = context.hints.command(["attach", first]).to_string();
     let message = format!("You are needed in {}: {attach}", terminals.join(", "));

@@ -10,7 +10,9 @@ use serde::Deserialize;
 use super::Origin;
 use crate::core::topology::branch_at;
 use crate::core::{Context, Lookup, Server, Target, Terminal, objects_called, resolve};
-use crate::model::{Address, Error, ErrorKind, ObjectKind, PaneId, Result, TmuxObject};
+use crate::model::{
+    Address, Error, ErrorKind, ObjectKind, PaneId, Result, TmuxObject, with_own_host,
+};
 use crate::tmux::{PaneInfo, ServerSnapshot};
 
 /// The flags that `events` and `supervise` share for selecting panes by where they are.
@@ -96,10 +98,12 @@ impl Selection {
 
     fn add_glob(&mut self, glob: &str) -> Result<()> {
         self.tree |= glob.contains('/');
-        self.globs.push(Pattern::new(glob).map_err(|error| {
-            let hint = "use * for any text, ? for one character and [ab] for one of several";
-            Error::bad_args(format!("{glob:?} is not a valid glob: {}", error.msg)).with_hint(hint)
-        })?);
+        self.globs
+            .push(Pattern::new(&with_own_host(glob.into())).map_err(|error| {
+                let hint = "use * for any text, ? for one character and [ab] for one of several";
+                Error::bad_args(format!("{glob:?} is not a valid glob: {}", error.msg))
+                    .with_hint(hint)
+            })?);
         Ok(())
     }
 

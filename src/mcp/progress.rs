@@ -10,9 +10,9 @@ use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer};
 
 use super::tool::OfferedTool;
-use crate::commands::peek::Peek;
-use crate::commands::{Request, Tool};
+use crate::commands::{Tool, registry};
 use crate::core::Context;
+use crate::reply::OutputText;
 use crate::text::{one_line, render};
 
 /// The shortest and longest time between notifications. It grows with the call, and stays well
@@ -45,8 +45,8 @@ impl OutputTail {
 pub struct ProgressReporter {
     listener: Option<(Peer<RoleServer>, ProgressToken)>,
     pub printed: OutputTail,
-    /// Where the call's command runs.
-    terminal: Option<(Context, String)>,
+    /// The arguments that say where the call's command runs.
+    terminal: Option<(Context, JsonObject)>,
 }
 
 impl ProgressReporter {
@@ -57,12 +57,16 @@ impl ProgressReporter {
         context: &Context,
     ) -> Self {
         let token = call.meta.get_progress_token();
-        let terminal = arguments.get("terminal").and_then(|name| name.as_str());
-        let terminal = terminal.filter(|_| token.is_some() && tool.is(Tool::RUNS_COMMAND));
+        let address = || {
+            let mut address = arguments.clone();
+            address.retain(|name, _| name == "terminal" || name == "host");
+            (context.clone(), address)
+        };
+        let terminal = (token.is_some() && tool.is(Tool::RUNS_COMMAND)).then(address);
         Self {
             listener: token.map(|token| (call.peer.clone(), token)),
             printed: OutputTail::default(),
-            terminal: terminal.map(|name| (context.clone(), name.into())),
+            terminal,
         }
     }
 
@@ -88,15 +92,15 @@ impl ProgressReporter {
     }
 
     async fn latest(&self) -> Option<String> {
-        let Some((context, terminal)) = self.terminal.clone() else {
+        let Some((context, address)) = self.terminal.clone() else {
             return self.printed.text();
         };
-        let peek = Peek {
-            terminal,
-            tail: Some(1),
-            ..Peek::default()
+        let peek = move || {
+            let fields =
+                JsonObject::from_iter([("tail".into(), 1.into())].into_iter().chain(address));
+            let peeked = registry::find("peek")?.call_tool("peek", fields, &context, &|_| {});
+            serde_json::from_value::<OutputText>(peeked.ok()?.reply.to_value().ok()?).ok()
         };
-        let reply = tokio::task::spawn_blocking(move || peek.execute(&context));
-        Some(reply.await.ok()?.ok()?.body.turn.text.output)
+        Some(tokio::task::spawn_blocking(peek).await.ok()??.output)
     }
 }

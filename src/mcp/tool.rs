@@ -19,6 +19,8 @@ use crate::task::ShowProgress;
 pub struct OfferedTool {
     pub name: String,
     pub tool: &'static Tool,
+    /// The command, and the words that call it.
+    command: (&'static CommandSpec, String),
     reply_schema: fn() -> Value,
     input_schema: OnceLock<JsonObject>,
     budget: DefaultBudget,
@@ -30,6 +32,7 @@ impl OfferedTool {
         Some(Self {
             name: format!("pairmux_{}", words.replace([' ', '-'], "_")),
             tool: entry.tool.as_ref()?,
+            command: (entry, words.into()),
             reply_schema: entry.reply_schema?,
             input_schema: OnceLock::new(),
             budget: DefaultBudget::default(),
@@ -46,7 +49,10 @@ impl OfferedTool {
 
     fn input_schema(&self) -> &JsonObject {
         self.input_schema.get_or_init(|| {
-            input::edited(input::trimmed((self.tool.input_schema)()), self.tool.edits)
+            input::edited(
+                input::trimmed(self.command.0.tool_arguments(self.tool)),
+                self.tool.edits,
+            )
         })
     }
 
@@ -88,7 +94,11 @@ impl OfferedTool {
         let invalid = |fault| format!("invalid arguments for {}: {fault}", self.name);
         let fields =
             input::fields(self.input_schema(), self.tool.edits, arguments).map_err(invalid)?;
-        let call = |fields| (self.tool.call)(fields, context, progress);
+        let call = |fields| {
+            self.command
+                .0
+                .call_tool(&self.command.1, fields, context, progress)
+        };
         match self
             .budget
             .call(self.tool, self.input_schema(), fields, call)

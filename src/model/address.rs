@@ -6,7 +6,7 @@ use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Name, Result};
+use super::{Error, Name, Result, own_host, split_host, without_own_host};
 
 /// A path has at most this many names, and no walk through the layers goes deeper.
 pub const MAX_DEPTH: usize = 16;
@@ -49,8 +49,10 @@ pub struct TmuxObject {
 }
 
 impl Address {
-    /// Any text is an address, because a window can have any name.
+    /// Any text is an address, because a window can have any name. A call for another host has been
+    /// sent there before this, so only this machine's own name can follow an `@`.
     pub fn parse(text: &str) -> Self {
+        let text = without_own_host(text);
         let path = text.rsplit_once('/').and_then(|(layers, leaf)| {
             let layers: Option<Vec<Name>> = layers.split('/').map(|n| n.parse().ok()).collect();
             let layers = layers.filter(|all| all.len() < MAX_DEPTH)?;
@@ -78,6 +80,9 @@ impl Address {
 
     /// The error that says why this address is neither a terminal's name nor a path.
     pub fn not_a_terminal_path(&self) -> Error {
+        if let (Some((_, host)), None) = (split_host(&self.text), own_host()) {
+            return Error::no_host(&host);
+        }
         let names = self.text.split('/');
         match names.map(str::parse::<Name>).find_map(|name| name.err()) {
             None => Error::bad_args(format!("a path has at most {MAX_DEPTH} names"))

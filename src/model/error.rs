@@ -3,12 +3,15 @@
 
 use std::{fmt, io};
 
-use super::{Hint, InvalidName};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Hint, Hints, InvalidName};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong, for code that handles an error. `reply` maps each kind to its `E_` code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     /// The call is malformed: a flag is unknown, or two flags exclude each other.
     Usage,
@@ -30,15 +33,28 @@ pub enum ErrorKind {
     Tmux,
     /// Something may be alive, but cannot be asked.
     Unreachable,
+    /// Also any kind that only a later release, on another host, knows.
+    #[serde(other)]
     Internal,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+/// How far a call got before it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    /// Nothing was submitted.
+    Unsent,
+    /// Something was sent and its effect was not seen, so it may have been submitted.
+    Unconfirmed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<Hint>,
+    pub delivery: Option<Delivery>,
 }
 
 impl Error {
@@ -53,6 +69,7 @@ impl Error {
             kind,
             message: message.to_string(),
             hint: None,
+            delivery: None,
         }
     }
 
@@ -83,6 +100,13 @@ impl Error {
         }
     }
 
+    pub fn with_delivery(self, delivery: Delivery) -> Self {
+        Self {
+            delivery: Some(delivery),
+            ..self
+        }
+    }
+
     pub fn is_usage(&self) -> bool {
         self.kind == ErrorKind::Usage
     }
@@ -103,14 +127,15 @@ impl From<anyhow::Error> for Error {
         };
         let failure = Self::new(ErrorKind::Internal, format!("{error:#}"));
         let cause = error.root_cause().downcast_ref::<io::Error>();
-        failure.with_hint(match cause.map(io::Error::kind) {
+        let hint = match cause.map(io::Error::kind) {
             Some(StorageFull | QuotaExceeded) => {
                 "free some disk space and try again; `pairmux prune` deletes dead terminals' journals"
             }
             Some(PermissionDenied | ReadOnlyFilesystem | NotADirectory) => {
                 "make that path writable, or keep state elsewhere: export PAIRMUX_STATE_DIR=\"$(mktemp -d)\""
             }
-            _ => "pairmux doctor",
-        })
+            _ => return failure.with_hint(Hints::doctor()),
+        };
+        failure.with_hint(hint)
     }
 }

@@ -2,12 +2,12 @@
 
 use derive_more::Display;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Socket, quote};
+use super::{Socket, own_host, quote, without_own_host};
 
 /// One suggestion.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, Display)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 #[schemars(inline)]
 pub struct Hint(String);
 
@@ -31,6 +31,14 @@ impl Hint {
         Self(format!("{}   # {comment}", self.0))
     }
 
+    /// For a command other than pairmux: says where to run it, if the caller is on another machine.
+    pub fn on_own_host(self) -> Self {
+        match own_host() {
+            Some(host) => self.after(&format!("on {host}")),
+            None => self,
+        }
+    }
+
     /// Puts advice before the command.
     pub fn after(self, advice: &str) -> Self {
         Self(format!("{advice}: {}", self.0))
@@ -43,7 +51,7 @@ impl<Advice: Into<String>> From<Advice> for Hint {
     }
 }
 
-/// Writes commands that reach the same server as the caller did.
+/// Writes commands that reach the same host and server as the caller did.
 #[derive(Clone, Debug, Default)]
 pub struct Hints {
     socket: Option<Socket>,
@@ -57,9 +65,23 @@ impl Hints {
         }
     }
 
+    pub fn socket(&self) -> Option<&Socket> {
+        self.socket.as_ref()
+    }
+
+    /// The hint for a failure that has no better one.
+    pub fn doctor() -> Hint {
+        Self::default().command(["doctor"])
+    }
+
     /// `pairmux WORDS...`
     pub fn command<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> Hint {
-        let program = Hint("pairmux".into());
+        let (words, mut program) = (Vec::from_iter(words), Hint("pairmux".into()));
+        if let Some(host) = own_host()
+            && words.iter().all(|word| without_own_host(word) == *word)
+        {
+            program = program.args(["--host", host.as_str()]);
+        }
         match &self.socket {
             Some(socket) => program.args(["--socket", socket.as_str()]),
             None => program,

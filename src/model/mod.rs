@@ -6,6 +6,7 @@ mod duration;
 mod encoding;
 mod error;
 mod hint;
+mod host;
 mod key;
 mod mouse;
 mod name;
@@ -18,8 +19,11 @@ mod url;
 pub use address::{Address, Leaf, MAX_DEPTH, ObjectKind, PaneId, TmuxObject};
 pub use duration::{Age, Span};
 pub use encoding::decode_file;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Delivery, Error, ErrorKind, Result};
 pub use hint::{Hint, Hints};
+pub use host::{
+    for_reader_here, own_host, set_own_host, split_host, with_own_host, without_own_host,
+};
 pub use key::{CursorKeys, Key};
 pub use mouse::{MouseAction, MouseEncoding, Point, ScrollDirection};
 pub use name::{InvalidName, Name, Socket};

@@ -17,13 +17,20 @@ pub struct InvalidName {
     pub pattern: &'static str,
 }
 
-/// The name of a terminal.
+/// The name of a terminal or of a host.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
 pub struct Name(String);
 
 impl Name {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Hosts are named by the same rule as terminals.
+    pub fn of_host(text: &str) -> Result<Self, InvalidName> {
+        let what = "host name";
+        text.parse()
+            .map_err(|invalid| InvalidName { what, ..invalid })
     }
 }
 

@@ -34,15 +34,20 @@ impl Runtime {
         }
     }
 
-    /// The socket of the terminal with this token, in a directory that is known to be private.
+    /// The socket of the terminal with this token.
     pub fn socket(&self, token: &str) -> Result<PathBuf> {
+        Ok(self.directory()?.join(format!("{}{token}", self.prefix)))
+    }
+
+    /// The directory, once it is known to be private.
+    pub fn directory(&self) -> Result<&Path> {
         let found = fs::symlink_metadata(&self.dir).or_else(|_| -> anyhow::Result<_> {
             private_dir(&self.dir)?;
             Ok(fs::symlink_metadata(&self.dir)?)
         })?;
         let own = found.uid() == rustix::process::geteuid().as_raw();
         if found.is_dir() && own && found.mode() & 0o077 == 0 {
-            return Ok(self.dir.join(format!("{}{token}", self.prefix)));
+            return Ok(&self.dir);
         }
         let dir = self.dir.display();
         let message = format!("{dir} is not a directory that only you own and can enter");

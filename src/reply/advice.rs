@@ -75,7 +75,7 @@ fn advice_on(pane: &Pane, prompt: &Prompt) -> Vec<Hint> {
                 .example("--pattern RE")
                 .because("if it is only working"),
         ],
-        PromptKind::Raw if prompt.evidence.contains(&"full-screen") => vec![screen, keys(pane)],
+        PromptKind::Raw if prompt.rests_on("full-screen") => vec![screen, keys(pane)],
         PromptKind::Raw => vec![screen, answer(pane)],
         PromptKind::Inferred => vec![
             "the program stopped in mid-line and may be asking; look before answering".into(),
@@ -124,7 +124,7 @@ fn is_inner_shell(pane: &Pane, prompt: &Prompt) -> bool {
     is_usual_shell_prompt(&prompt.text)
         && !prompt.text.ends_with('>')
         && !prompt.text.ends_with("=#")
-        && (prompt.evidence.contains(&"relay") || runs(pane, is_shell))
+        && (prompt.rests_on("relay") || runs(pane, is_shell))
 }
 
 fn runs(pane: &Pane, is_wanted: impl Fn(&str) -> bool) -> bool {

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::model::{Error, ErrorKind, Hint};
+use crate::model::{Delivery, Error, ErrorKind, Hint};
 
 /// Under `--check`, these two mean what they do for timeout(1).
 pub const TIMED_OUT: u8 = 124;
@@ -73,6 +73,8 @@ pub struct ErrorReply<'a> {
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<&'a Hint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delivery: Option<Delivery>,
 }
 
 pub fn serialize<S: Serializer>(
@@ -83,6 +85,7 @@ pub fn serialize<S: Serializer>(
         code: error.kind.into(),
         message: &error.message,
         hint: error.hint.as_ref(),
+        delivery: error.delivery,
     });
     written.serialize(out)
 }

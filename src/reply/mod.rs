@@ -12,6 +12,7 @@ mod schema;
 mod view;
 
 pub use advice::{LARGE_JOURNAL, advice_on_size};
+pub use error::CANNOT_RUN;
 pub use palette::Palette;
 pub use pane::{OutputText, PaneName, PaneState, ScreenReply, TurnReply, bounded_notes};
 pub use plain::Plain;
@@ -22,14 +23,14 @@ pub use schema::{merge as merge_schemas, published_schema};
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::model::{Error, Hint, Result};
+use crate::model::{Delivery, Error, Hint, Result};
 use crate::status::PaneStatus;
 use crate::text::json_line;
 
 /// What a reply says has happened, or what a terminal is doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     #[default]
@@ -226,7 +227,7 @@ impl<B: Body> AnyReply for Reply<B> {
     }
 }
 
-/// The body of a reply that is only some lines for a person to read, or only an error.
+/// The body of a reply that is only some lines for a person to read.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct TextReply {
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -253,9 +254,26 @@ impl Reply<TextReply> {
     }
 }
 
+/// The body of a reply that is only an error. It has `delivery` where `tell`'s reply has it.
+#[derive(Serialize, JsonSchema)]
+struct FailureReply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delivery: Option<Delivery>,
+}
+
+impl Body for FailureReply {
+    fn plain(&self) -> Plain<'_> {
+        Plain::summary(self.delivery.map_or("", |delivery| match delivery {
+            Delivery::Unsent => "delivery: unsent",
+            Delivery::Unconfirmed => "delivery: unconfirmed",
+        }))
+    }
+}
+
 impl From<Error> for Box<dyn AnyReply> {
     fn from(error: Error) -> Self {
-        Box::new(Reply::failed(error, TextReply::default()))
+        let delivery = error.delivery;
+        Box::new(Reply::failed(error, FailureReply { delivery }))
     }
 }
 

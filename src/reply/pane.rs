@@ -1,7 +1,7 @@
 //! The parts of a reply that say what a pane is doing, and what it printed.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::advice::advice;
 use super::error::{CANNOT_RUN, TIMED_OUT};
@@ -25,7 +25,7 @@ pub struct PaneName {
     pub mode: Mode,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct OutputText {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
@@ -34,7 +34,7 @@ pub struct OutputText {
 }
 
 /// What a reply leaves out of its output, and how to get it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Truncated {
     pub omitted_lines: u64,
     #[serde(default, skip_serializing_if = "crate::model::is_default")]

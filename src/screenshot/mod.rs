@@ -18,7 +18,7 @@ pub use file::{check_file_name, save};
 use paint::Bitmap;
 use palette::ColourTable;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sprite::Metrics;
 
 use crate::config::Theme;
@@ -30,7 +30,7 @@ use crate::text::picture::Picture;
 const MAX_PIXELS: usize = 64_000_000;
 
 /// What was drawn.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ImageInfo {
     /// Of the pane or window.
     pub id: String,

@@ -4,6 +4,7 @@
 //! how it has set the tty. Wording decides only where that is missing or says nothing, as behind
 //! ssh. Without evidence the answer is no.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use regex::Regex;
@@ -62,12 +63,12 @@ pub enum PromptKind {
 }
 
 /// A question that a terminal is showing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Prompt {
     pub kind: PromptKind,
     pub text: String,
     /// What the verdict rests on.
-    pub evidence: Vec<&'static str>,
+    pub evidence: Vec<Cow<'static, str>>,
     /// At a menu: the options that the screen shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<MenuOption>,
@@ -99,8 +100,12 @@ impl Prompt {
     /// Whether a program merely takes keys, with nothing on show that asks for one. Test runners
     /// and development servers do that while they work.
     pub fn is_only_listening(&self) -> bool {
-        let is_shown = |sign: &&str| ["full-screen", "frame", "unfinished-line"].contains(sign);
-        self.kind == PromptKind::Raw && !self.evidence.iter().any(is_shown)
+        let signs = ["full-screen", "frame", "unfinished-line"];
+        self.kind == PromptKind::Raw && !signs.iter().any(|sign| self.rests_on(sign))
+    }
+
+    pub fn rests_on(&self, sign: &str) -> bool {
+        self.evidence.iter().any(|each| each == sign)
     }
 }
 
@@ -240,7 +245,10 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
     Some(Prompt {
         kind,
         text: seen.line.clone(),
-        evidence: std::iter::once(basis).chain(further).collect(),
+        evidence: std::iter::once(basis)
+            .chain(further)
+            .map(Cow::from)
+            .collect(),
         options: Vec::new(),
     })
 }

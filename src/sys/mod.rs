@@ -21,6 +21,7 @@ mod job;
 mod lock;
 mod log;
 mod process_id;
+mod pty;
 mod signals;
 mod sparse;
 mod tty;
@@ -36,6 +37,7 @@ pub use job::{Foreground, HIDDEN_NAME, Leaf, Reading, foreground, foreground_mem
 pub use lock::Lock;
 pub use log::trace;
 pub use process_id::ProcessId;
+pub use pty::{Pty, RawMode};
 pub use signals::{
     Signals, announce_pid, detach, ignore, signal_when_readable, spawn_in_foreground, suspend,
 };

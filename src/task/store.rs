@@ -235,7 +235,7 @@ impl<'a> Task<'a> {
     /// `git -C WORKTREE WORDS...`
     pub fn git_hint<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Hint {
         let git = Hint::from("git -C").args([&*self.path().to_string_lossy()]);
-        git.args(words)
+        git.args(words).on_own_host()
     }
 
     pub fn warn(&mut self, warning: impl Into<Hint>) {

@@ -37,7 +37,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::model::{ErrorKind, Socket};
+use crate::model::{ErrorKind, Hints, Socket};
 use crate::sys;
 
 /// The session that holds the terminals, on every socket.
@@ -105,14 +105,16 @@ impl From<Error> for crate::model::Error {
         let socket_trouble = ["error connecting", "name too long", "create directory"];
         let hint = match &error {
             Error::Unreachable(_) => {
-                return Self::new(ErrorKind::Unreachable, error).with_hint("pairmux doctor");
+                return Self::new(ErrorKind::Unreachable, error).with_hint(Hints::doctor());
             }
             Error::Forbidden => return Self::sandboxed("connecting to tmux"),
             Error::Missing(_) | Error::Old(_) => install_advice(),
             _ if error.says(&socket_trouble) => {
                 "give tmux a short, writable directory for its socket: export TMUX_TMPDIR=\"$TMPDIR\""
             }
-            Error::Failed { .. } => "pairmux doctor",
+            Error::Failed { .. } => {
+                return Self::new(ErrorKind::Tmux, error).with_hint(Hints::doctor());
+            }
         };
         Self::new(ErrorKind::Tmux, error).with_hint(hint)
     }

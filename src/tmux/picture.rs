@@ -2,7 +2,7 @@
 //! they are consistent.
 
 use super::{Script, Tmux};
-use crate::model::{Error, ErrorKind, PaneId, Result, hex};
+use crate::model::{Error, ErrorKind, Hints, PaneId, Result, hex};
 use crate::sys;
 use crate::text::picture::{Clusters, Picture, Position, Style, Tile, WindowFrame};
 
@@ -131,7 +131,7 @@ fn read(
     let listed: Option<_> = lines.map(parse).collect();
     let listed = listed.ok_or_else(|| {
         Error::new(ErrorKind::Tmux, "tmux's list of panes cannot be read")
-            .with_hint("pairmux doctor")
+            .with_hint(Hints::doctor())
     })?;
     Ok(Some((listed, parts.map(String::from).collect())))
 }

@@ -14,6 +14,7 @@ const ROWS: [&[&str]; 8] = [
         "agent",
         "task",
         "events",
+        "host",
         "restore",
         "transcript",
         "screenshot",

@@ -6,6 +6,7 @@ mod agent;
 mod cli;
 mod dashboard;
 mod fleet;
+mod host;
 mod install;
 mod layout;
 mod machines;

@@ -5,6 +5,8 @@ use clap::{Arg, ValueHint};
 use crate::commands::ls::Ls;
 use crate::commands::{Request, skill};
 use crate::core::{Context, Row};
+use crate::host::Host;
+use crate::model::Name;
 use crate::status::agent::Agent;
 use crate::task;
 
@@ -39,6 +41,7 @@ pub fn of(path: &[&str], arg: &Arg, prefix: &str, socket: Option<&str>) -> Offer
         _ if arg.get_value_hint() != ValueHint::Unknown => return Offer::Files,
         (.., "KIND") => plain(Agent::all().map(|agent| agent.name)),
         (.., "KEY") => plain(KEYS.split(' ')),
+        (_, "host", _) => plain(Host::names().iter().map(Name::as_str)),
         (_, "socket", _) => live(&sockets),
         (["skill", _], "target", _) => plain(skill::targets().chain(["all"])),
         (["task", _], "branch", _) if arg.is_positional() => live(&tasks),
@@ -60,7 +63,14 @@ fn plain<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Candidate> {
 /// The terminals' names. Deeper layers are listed only once a `/` has been typed.
 fn terminals(context: &Context, prefix: &str) -> Option<Vec<Candidate>> {
     let tree = prefix.contains('/');
-    let rows = Ls { tree }.execute(context).ok()?.body.terminals;
+    let rows = Ls {
+        tree,
+        ..Ls::default()
+    }
+    .execute(context)
+    .ok()?
+    .body
+    .terminals;
     let candidate = |row: &Row| (row.label().into(), row.status.to_string());
     Some(rows.iter().map(candidate).collect())
 }

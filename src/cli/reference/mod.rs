@@ -20,6 +20,7 @@ pub fn definition() -> clap::Command {
     clap::Command::new("pairmux")
         .arg(flag("json", "Reply with one line of JSON").action(ArgAction::SetTrue))
         .arg(flag("socket", socket).value_name("LABEL"))
+        .arg(flag("host", "Act on another machine, which host add has named").value_name("HOST"))
         .arg(flag("help", "Describe the command").action(ArgAction::SetTrue))
         .disable_help_flag(true)
         .disable_help_subcommand(true)

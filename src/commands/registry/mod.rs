@@ -4,20 +4,24 @@
 //! Only the clap definition of the command that is called is ever built, since building them all
 //! would double the cost of a call.
 
+mod routings;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use table::{AGENTS, FLEETS, PEOPLE, SETUP, TASKS, TERMINALS, TRANSCRIPTS, VERSION};
+pub use table::{AGENTS, FLEETS, HOSTS, PEOPLE, SETUP, TASKS, TERMINALS, TRANSCRIPTS, VERSION};
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::commands::{Call, Edit, Printed, Request, Tool, Toolset};
-use crate::model::Result;
+use crate::commands::route::{Invocation, Routing, route};
+use crate::commands::{Call, Edit, Printed, Request, Tool, ToolOutput, Toolset};
+use crate::core::Context;
+use crate::model::{Error, Result};
 use crate::reply::schema_of;
+use crate::task::ShowProgress;
 
 /// One command, or one group of commands.
 pub struct CommandSpec {
@@ -27,6 +31,8 @@ pub struct CommandSpec {
     /// The schema of its reply, if it gives one.
     pub reply_schema: Option<fn() -> Value>,
     pub tool: Option<Tool>,
+    /// `None` if it acts only on this machine.
+    pub routing: Option<Routing>,
 }
 
 /// What a command does with more arguments than it takes.
@@ -49,20 +55,34 @@ pub enum Action {
     Group(&'static str, &'static [CommandSpec]),
 }
 
-/// Every command that is not a group, with the words that call it.
-pub fn all_commands() -> impl Iterator<Item = (String, &'static CommandSpec)> {
+fn entries() -> impl Iterator<Item = &'static CommandSpec> {
     let sections = [
         TERMINALS,
         AGENTS,
         FLEETS,
         TASKS,
+        HOSTS,
         PEOPLE,
         TRANSCRIPTS,
         SETUP,
         VERSION,
     ];
-    let entries = sections.into_iter().flatten();
-    entries.flat_map(|entry| match entry.action {
+    sections.into_iter().flatten()
+}
+
+/// The command that `words` call.
+pub fn find(words: &str) -> Option<&'static CommandSpec> {
+    let (first, second) = words.split_once(' ').unwrap_or((words, ""));
+    let entry = entries().find(|entry| entry.name == first)?;
+    match entry.action {
+        Action::Run(..) => second.is_empty().then_some(entry),
+        Action::Group(_, members) => members.iter().find(|member| member.name == second),
+    }
+}
+
+/// Every command that is not a group, with the words that call it.
+pub fn all_commands() -> impl Iterator<Item = (String, &'static CommandSpec)> {
+    entries().flat_map(|entry| match entry.action {
         Action::Run(..) => vec![(entry.name.to_owned(), entry)],
         Action::Group(_, members) => members
             .iter()
@@ -76,6 +96,7 @@ impl CommandSpec {
     const fn request<R: Args + Request>(name: &'static str) -> Self {
         Self {
             reply_schema: Some(schema_of::<R::Body>),
+            routing: Some(Routing::PLAIN),
             ..Self::without_reply::<R>(name, |call| call.arguments::<R>()?.run_from_shell(call))
         }
     }
@@ -112,6 +133,7 @@ impl CommandSpec {
             action,
             reply_schema: None,
             tool: None,
+            routing: None,
         }
     }
 
@@ -125,6 +147,54 @@ impl CommandSpec {
             tool.edits = edits;
         }
         self
+    }
+
+    const fn only_here(self) -> Self {
+        Self {
+            routing: None,
+            ..self
+        }
+    }
+
+    const fn on_hosts(self, routing: Routing) -> Self {
+        Self {
+            routing: Some(routing),
+            ..self
+        }
+    }
+
+    /// The schema of the request of `tool`, which is this command's, with `host` if it takes one.
+    pub fn tool_arguments(&self, tool: &Tool) -> schemars::Schema {
+        let mut schema = (tool.input_schema)();
+        if self.routing.is_some() {
+            let members = schema
+                .ensure_object()
+                .entry("properties")
+                .or_insert(Map::new().into());
+            members["host"] = serde_json::json!({"type": "string", "description": "A host's name"});
+        }
+        schema
+    }
+
+    /// Runs the command as a tool, on the machine that its arguments name. `words` call it.
+    pub fn call_tool(
+        &'static self,
+        words: &str,
+        mut fields: Map<String, Value>,
+        context: &Context,
+        progress: ShowProgress<'_>,
+    ) -> Result<ToolOutput> {
+        let tool = self
+            .tool
+            .as_ref()
+            .ok_or_else(|| Error::usage(format!("{words} is not a tool")))?;
+        let host = fields.remove("host");
+        let mut call = Invocation::of_tool(self, words, fields.clone());
+        call.socket = context.hints.socket().map(ToString::to_string);
+        match route(&call, host.as_ref().and_then(Value::as_str))? {
+            Some(routed) => routed.run_as_tool(context, progress),
+            None => (tool.call)(fields, context, progress),
+        }
     }
 
     pub fn definition(&self) -> clap::Command {

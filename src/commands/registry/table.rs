@@ -2,12 +2,13 @@
 
 use super::CommandSpec;
 use super::Surplus::{Ignored, Kept};
+use super::routings::{ATTACH, LS, MAKES_NAME, RUN, SCREENSHOT, TASK_START, TELL, TURN, WAIT};
 use crate::commands::Edit::{self, Describe, Rename, Summarise};
 use crate::commands::Toolset::{Agent, Mux, Task, Terminal};
 use crate::commands::{
-    Tool, agent, answer, attach, choose, doctor, events, history, kill, log, ls, mux, new, note,
-    peek, prune, restart, restore, run, screen, screenshot, send, skill, supervise, task, tell,
-    transcript, version, wait,
+    Tool, agent, answer, attach, choose, doctor, events, history, host, kill, log, ls, mux, new,
+    note, peek, prune, restart, restore, run, screen, screenshot, send, skill, supervise, task,
+    tell, transcript, version, wait,
 };
 
 const DESTRUCTIVE: u8 = Tool::DESTRUCTIVE;
@@ -23,14 +24,14 @@ const CMD: &[Edit] = &[Rename("command", "cmd")];
 
 #[rustfmt::skip]
 pub const TERMINALS: &[CommandSpec] = &[
-    CommandSpec::tool::<new::New>("new", Terminal, "Open a terminal", EXECUTES),
-    CommandSpec::tool::<run::Run>("run", Terminal, "Run a command", EXECUTES | TYPES | Tool::RUNS_COMMAND).surplus(Kept),
-    CommandSpec::tool::<send::SendInput>("send", Terminal, "Type into a terminal", EXECUTES | TYPES).surplus(Ignored),
-    CommandSpec::request::<choose::Choose>("choose"),
-    CommandSpec::tool::<wait::Wait>("wait", Terminal, "Wait for a terminal", WAITS),
+    CommandSpec::tool::<new::New>("new", Terminal, "Open a terminal", EXECUTES).on_hosts(MAKES_NAME),
+    CommandSpec::tool::<run::Run>("run", Terminal, "Run a command", EXECUTES | TYPES | Tool::RUNS_COMMAND).surplus(Kept).on_hosts(RUN),
+    CommandSpec::tool::<send::SendInput>("send", Terminal, "Type into a terminal", EXECUTES | TYPES).surplus(Ignored).on_hosts(TURN),
+    CommandSpec::request::<choose::Choose>("choose").on_hosts(TURN),
+    CommandSpec::tool::<wait::Wait>("wait", Terminal, "Wait for a terminal", WAITS).on_hosts(WAIT),
     CommandSpec::tool::<peek::Peek>("peek", Terminal, "Look at a terminal", READS).surplus(Ignored),
     CommandSpec::tool::<log::Log>("log", Terminal, "Read a journal", READS).surplus(Ignored),
-    CommandSpec::tool::<ls::Ls>("ls", Terminal, "List terminals", READS).surplus(Ignored),
+    CommandSpec::tool::<ls::Ls>("ls", Terminal, "List terminals", READS).surplus(Ignored).on_hosts(LS),
     CommandSpec::tool::<kill::Kill>("kill", Terminal, "End terminals", DESTRUCTIVE).surplus(Ignored),
     CommandSpec::tool::<history::History>("history", Terminal, "List a terminal's commands", READS),
     CommandSpec::tool::<restart::Restart>("restart", Terminal, "Start a terminal again", EXECUTES),
@@ -40,7 +41,7 @@ pub const TERMINALS: &[CommandSpec] = &[
 
 #[rustfmt::skip]
 pub const AGENTS: &[CommandSpec] = &[
-    CommandSpec::tool::<tell::Tell>("tell", Agent, "Message a coding agent", EXECUTES | TYPES),
+    CommandSpec::tool::<tell::Tell>("tell", Agent, "Message a coding agent", EXECUTES | TYPES).on_hosts(TELL),
     CommandSpec::tool::<screen::ReadScreen>("screen", Agent, "Read an agent's screen", READS),
     CommandSpec::tool::<answer::Answer>("answer", Agent, "Answer an agent's dialog", STARTS | TYPES),
     CommandSpec::group("agent", "List and check coding agents' profiles, and let agents report through hooks", &[
@@ -66,7 +67,7 @@ pub const FLEETS: &[CommandSpec] = &[
         CommandSpec::tool::<mux::MuxLs>("ls", Mux, "List sessions, windows and panes", READS),
         CommandSpec::tool::<mux::MuxCapture>("capture", Mux, "Read panes", READS),
         CommandSpec::tool::<mux::MuxSearch>("search", Mux, "Search panes", READS),
-        CommandSpec::tool::<mux::NewSession>("new-session", Mux, "Open a session", STARTS).edited(CMD),
+        CommandSpec::tool::<mux::NewSession>("new-session", Mux, "Open a session", STARTS).edited(CMD).on_hosts(MAKES_NAME),
         CommandSpec::tool::<mux::NewWindow>("new-window", Mux, "Open a window", STARTS).edited(CMD),
         CommandSpec::tool::<mux::Split>("split", Mux, "Split a pane", STARTS).edited(CMD),
         CommandSpec::tool::<mux::Rename>("rename", Mux, "Rename a session or window", IDEMPOTENT),
@@ -78,16 +79,16 @@ pub const FLEETS: &[CommandSpec] = &[
             Rename("keys", "key"),
             Describe("pane", "The pane's id, or the exact name of a terminal or of a window with one pane"),
         ]),
-        CommandSpec::tool::<mux::MuxRun>("run", Mux, "Run a command in any pane", EXECUTES | TYPES).surplus(Kept),
+        CommandSpec::tool::<mux::MuxRun>("run", Mux, "Run a command in any pane", EXECUTES | TYPES).surplus(Kept).on_hosts(RUN),
         CommandSpec::tool::<mux::MuxKill>("kill", Mux, "End a session, window or pane", DESTRUCTIVE),
-        CommandSpec::tool::<mux::Adopt>("adopt", Mux, "Make a terminal of a pane", 0),
+        CommandSpec::tool::<mux::Adopt>("adopt", Mux, "Make a terminal of a pane", 0).on_hosts(MAKES_NAME),
     ]),
 ];
 
 #[rustfmt::skip]
 pub const TASKS: &[CommandSpec] = &[
     CommandSpec::group("task", "Run agents on branches and worktrees of their own, then merge or drop their work", &[
-        CommandSpec::tool::<task::TaskStart>("start", Task, "Start a task", EXECUTES).edited(CMD),
+        CommandSpec::tool::<task::TaskStart>("start", Task, "Start a task", EXECUTES).edited(CMD).on_hosts(TASK_START),
         CommandSpec::tool::<task::TaskLs>("ls", Task, "List tasks", READS),
         CommandSpec::tool::<task::TaskReport>("report", Task, "Review a task", READS),
         CommandSpec::tool::<task::TaskDiff>("diff", Task, "Show a task's changes", READS),
@@ -101,18 +102,27 @@ pub const TASKS: &[CommandSpec] = &[
 ];
 
 #[rustfmt::skip]
+pub const HOSTS: &[CommandSpec] = &[
+    CommandSpec::group("host", "Name other machines, so that NAME@HOST and --host reach them", &[
+        CommandSpec::request::<host::AddHost>("add").only_here(),
+        CommandSpec::request::<host::ListHosts>("ls").only_here(),
+        CommandSpec::request::<host::RemoveHost>("remove").only_here(),
+    ]),
+];
+
+#[rustfmt::skip]
 pub const PEOPLE: &[CommandSpec] = &[
-    CommandSpec::without_reply::<attach::Attach>("attach", attach::Attach::run),
+    CommandSpec::without_reply::<attach::Attach>("attach", attach::Attach::run).on_hosts(ATTACH),
     CommandSpec::tool::<note::Note>("note", Terminal, "Leave a note", 0),
-    CommandSpec::tool::<screenshot::Screenshot>("screenshot", Mux, "Draw a pane or window", READS | Tool::DRAWS),
+    CommandSpec::tool::<screenshot::Screenshot>("screenshot", Mux, "Draw a pane or window", READS | Tool::DRAWS).on_hosts(SCREENSHOT),
 ];
 
 #[rustfmt::skip]
 pub const TRANSCRIPTS: &[CommandSpec] = &[
     CommandSpec::group("transcript", "Record what MCP calls do to tmux, check the record, and replay it", &[
-        CommandSpec::request::<transcript::RecordTranscript>("record"),
-        CommandSpec::request::<transcript::CheckTranscript>("check"),
-        CommandSpec::request::<transcript::ReplayTranscript>("replay"),
+        CommandSpec::request::<transcript::RecordTranscript>("record").only_here(),
+        CommandSpec::request::<transcript::CheckTranscript>("check").only_here(),
+        CommandSpec::request::<transcript::ReplayTranscript>("replay").only_here(),
     ]),
 ];
 

@@ -44,7 +44,10 @@ fn a_commands_schema_holds_only_its_own_members() {
         let schema = entry.reply_schema.unwrap()();
         Vec::from_iter(schema["properties"].as_object().unwrap().keys().cloned()).join(" ")
     };
-    assert_eq!(members("ls"), "error next ok schema status terminals");
+    assert_eq!(
+        members("ls"),
+        "error next ok schema status terminals unreachable"
+    );
     assert_eq!(members("note"), "error next ok schema status terminal");
     assert_eq!(members("mux ls"), "error next ok schema status topology");
 }

@@ -2,13 +2,13 @@
 //! for our words, a key, a command or a file mention.
 
 use crate::events::{EventRow, On};
-use crate::model::{Hint, Hints};
+use crate::model::{Hint, Hints, for_reader_here, without_own_host};
 use crate::status::{PaneStatus, PromptKind};
 
 const QUOTE: &str = "> ";
 
 pub fn handoff(row: &EventRow, on: On, goal: &str, hints: &Hints) -> String {
-    let worker = row.label();
+    let worker = without_own_host(row.label());
     let condition = match (row.status, row.exit_code) {
         _ if row.agent.is_between_turns() => "has ended its turn".into(),
         (PaneStatus::AwaitingInput, _) => "is waiting for input".into(),
@@ -53,7 +53,7 @@ pub fn handoff(row: &EventRow, on: On, goal: &str, hints: &Hints) -> String {
         lines.push((*heading).into());
         lines.extend(text.lines().filter(|line| !is_filler(line)).map(quoted));
     }
-    let advice = advice(row, hints);
+    let advice = for_reader_here(advice(row, hints));
     lines.push(format!("End of the data from {worker}. {advice}"));
     lines.join("\n")
 }

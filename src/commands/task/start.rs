@@ -84,13 +84,14 @@ impl TaskStart {
         let not_copied = reply.body.about.bounded("not_copied", not_copied, None);
         let mut agent = AnswerReply::default();
         if let Some(terminal) = &task.record.terminal {
-            agent.shown.name.terminal = Some(terminal.name.clone());
-            let hints = terminal.layer(context)?.hints;
+            let layer = terminal.layer(context)?;
+            let label = layer.label(&terminal.name);
             // An interactive agent never exits, so a plain `wait` waits for the end of its turn.
             let done = self.agent.is_none().then_some("--done");
             reply
                 .next
-                .push(hints.command(["wait", &terminal.name]).args(done));
+                .push(layer.hints.command(["wait", &label]).args(done));
+            agent.shown.name.terminal = Some(label);
         }
         reply.next.push(task.hint("report"));
         Ok(reply.map(|script| StartReply {

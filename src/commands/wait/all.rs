@@ -4,18 +4,18 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::waiter::Waiter;
 use super::{Wait, WaitReply};
 use crate::core::{Context, Outcome, Pane};
 use crate::model::Result;
-use crate::reply::{Body, OutputText, Plain, Reply, Status, TurnReply};
+use crate::reply::{Body, CANNOT_RUN, OutputText, Plain, Reply, Status, TurnReply};
 use crate::status::Prompt;
 use crate::text::Limits;
 
 /// What a wait for this terminal alone would have said.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct TerminalResult {
     pub terminal: String,
     pub status: Status,
@@ -29,6 +29,13 @@ pub struct TerminalResult {
     pub text: OutputText,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Prompt>,
+    /// As in `Collected`. Only a wait that is part of another writes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub ended_at: Option<i64>,
+    /// Under `--check`.
+    #[serde(skip)]
+    pub exit_status: u8,
 }
 
 /// A terminal's reply, kept until every terminal has one.
@@ -52,27 +59,46 @@ impl Wait {
         waiters: Vec<Waiter>,
         deadline: Instant,
     ) -> Result<Reply<WaitReply>> {
-        let collected = self.collect(waiters, deadline)?;
-        let mut joined = verdict(&collected);
-        let unfinished = collected.iter().filter(|each| each.ended_at.is_none());
-        let unfinished = Vec::from_iter(unfinished.map(|each| each.waiter.pane.label()));
-        if !unfinished.is_empty() {
-            joined.next.push(self.retry(context, &unfinished));
-        }
-        for mut each in collected {
+        let (mut results, mut notes, mut next) = (Vec::new(), Vec::new(), Vec::new());
+        for mut each in self.collect(waiters, deadline)? {
             // Only a question calls for advice. Warnings are added after this.
             if each.reply.body.state.prompt.is_none() {
                 each.reply.next.clear();
             }
+            let exit_status = each.exit_status();
             let reply = each.waiter.hand_over(each.reply);
-            let result = TerminalResult::new(reply.status, reply.body.turn);
-            let notes = reply.body.notes.iter();
-            let notes = notes.map(|note| format!("{}: {note}", result.terminal));
-            joined.body.notes.extend(notes);
-            joined.body.results.push(result);
-            joined.next.extend(reply.next);
+            let result = TerminalResult {
+                ended_at: each.ended_at,
+                exit_status,
+                ..TerminalResult::new(reply.status, reply.body.turn)
+            };
+            let own_notes = reply.body.notes.iter();
+            notes.extend(own_notes.map(|note| format!("{}: {note}", result.terminal)));
+            results.push(result);
+            next.extend(reply.next);
         }
-        Ok(joined)
+        let mut joined = self.joined(context, results);
+        joined.body.notes = notes;
+        Ok(joined.with_next(next))
+    }
+
+    /// One reply for all the results, with a hint to wait on for those that have none yet.
+    pub(super) fn joined(
+        &self,
+        context: &Context,
+        mut results: Vec<TerminalResult>,
+    ) -> Reply<WaitReply> {
+        let mut joined = verdict(&results);
+        let unfinished = results.iter().filter(|each| each.ended_at.is_none());
+        let unfinished = Vec::from_iter(unfinished.map(|each| each.terminal.as_str()));
+        if !unfinished.is_empty() && !self.as_part {
+            joined.next.push(self.retry(context, &unfinished));
+        }
+        for result in &mut results {
+            result.ended_at.take_if(|_| !self.as_part);
+        }
+        joined.body.results = results;
+        joined
     }
 
     /// A reply for each waiter, in the order of the names.
@@ -81,7 +107,7 @@ impl Wait {
             bytes: self.limits().bytes / waiters.len(),
             ..self.limits()
         };
-        let (mut collected, mut is_cut_short) = (Vec::new(), false);
+        let (mut collected, mut is_cut_short) = (Vec::new(), self.as_part && self.fail_fast);
         while !waiters.is_empty()
             && let Some((mut waiter, outcome)) = Waiter::take_next(&mut waiters, deadline)?
         {
@@ -113,25 +139,25 @@ impl Wait {
 }
 
 /// The reply without its results. It names the terminal that failed first, with its exit code.
-fn verdict(collected: &[Collected]) -> Reply<WaitReply> {
-    let failures = collected.iter().filter(|each| each.exit_status() != 0);
+fn verdict(results: &[TerminalResult]) -> Reply<WaitReply> {
+    let failures = results.iter().filter(|each| each.exit_status != 0);
     let first_failure = failures.min_by_key(|each| each.ended_at.unwrap_or(i64::MAX));
-    let statuses = || collected.iter().map(|each| each.reply.status);
+    let statuses = || results.iter().map(|each| each.status);
     let common = statuses().reduce(|one, other| if one == other { one } else { Status::Done });
     let status = statuses()
         .find(|status| *status == Status::Timeout)
-        .or(first_failure.map(|failure| failure.reply.status))
+        .or(first_failure.map(|failure| failure.status))
         .or(common)
         .unwrap_or(Status::Done);
     let mut body = WaitReply {
-        verdict: Some(first_failure.map_or(0, Collected::exit_status)),
+        verdict: Some(first_failure.map_or(0, |failure| failure.exit_status)),
         ..WaitReply::default()
     };
-    let has_succeeded = |each: &Collected| each.reply.body.exit_code == Some(0);
-    body.turn.exit_code = collected.iter().all(has_succeeded).then_some(0);
+    let has_succeeded = |each: &TerminalResult| each.exit_code == Some(0);
+    body.turn.exit_code = results.iter().all(has_succeeded).then_some(0);
     if let Some(failure) = first_failure {
-        body.turn.name.terminal = Some(failure.waiter.pane.label().into());
-        body.turn.exit_code = failure.reply.body.exit_code;
+        body.turn.name.terminal = Some(failure.terminal.clone());
+        body.turn.exit_code = failure.exit_code;
     }
     Reply::new(status, body)
 }
@@ -159,6 +185,17 @@ impl TerminalResult {
             cmd_id: turn.state.cmd_id,
             text: turn.text,
             prompt: turn.state.prompt,
+            ..Self::default()
+        }
+    }
+
+    /// For a terminal whose host cannot be asked.
+    pub fn unknown(terminal: &str) -> Self {
+        Self {
+            terminal: terminal.into(),
+            status: Status::Error,
+            exit_status: CANNOT_RUN,
+            ..Self::default()
         }
     }
 }

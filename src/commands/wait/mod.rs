@@ -2,10 +2,12 @@
 
 mod all;
 mod conditions;
+mod hosts;
 mod reply;
 mod retry;
 mod waiter;
 
+pub use hosts::gather;
 pub use reply::WaitReply;
 
 use std::time::Instant;
@@ -23,7 +25,7 @@ use crate::model::{Error, Hint, HttpUrl, Result, Span};
 use crate::reply::{Reply, Status};
 use crate::sys::Deadline;
 
-const DEFAULT_TIMEOUT: Span = Span::seconds(300);
+pub const DEFAULT_TIMEOUT: Span = Span::seconds(300);
 
 /// Block until something happens in any of the terminals
 ///
@@ -109,6 +111,12 @@ pub struct Wait {
     #[arg(long)]
     #[serde(skip)]
     pub check: bool,
+    /// It is one terminal's part of a wait on several machines, which may not use its result. With
+    /// `fail_fast`, another part has failed already.
+    #[arg(long, hide = true)]
+    #[serde(default)]
+    #[schemars(skip)]
+    pub as_part: bool,
 }
 
 impl Request for Wait {
@@ -131,7 +139,9 @@ impl Request for Wait {
             let mut pane = context.target(name)?.connect()?;
             let conditions = self.conditions(&mut pane, patterns.clone())?;
             let known = self.already(&pane)?;
-            waiters.push(Waiter::new(place, pane, conditions, known));
+            let mut waiter = Waiter::new(place, pane, conditions, known);
+            waiter.is_tentative = self.as_part;
+            waiters.push(waiter);
         }
         let warning = self.notify_human(context, &names, &mut waiters)?;
         let mut reply = match self.awaits_all() {
@@ -184,13 +194,7 @@ impl Wait {
             return Ok(None);
         }
         let prompt = waiters[0].pane.observe()?.prompt;
-        let failure = notify::attention(context, names, prompt.as_ref()).err();
-        Ok(failure.map(|failure| {
-            format!(
-                "the notification may have reached nobody, so tell the human yourself: {failure:#}"
-            )
-            .into()
-        }))
+        Ok(notify::call_human(context, names, prompt.as_ref()))
     }
 
     fn await_any(
@@ -204,15 +208,18 @@ impl Wait {
             let mut waiter = waiters.swap_remove(0);
             let mut reply = self.unfinished(&mut waiter)?;
             reply.status = Status::Timeout;
-            reply.next = self.advice_at_timeout(&waiter.pane, self.retry(context, names));
+            let retry = (!self.as_part).then(|| self.retry(context, names));
+            reply.next = self.advice_at_timeout(&waiter.pane, retry);
             return Ok(waiter.hand_over(reply));
         };
         let mut reply = self.reply(&mut waiter, outcome, self.limits())?;
         if self.check && !waiters.is_empty() {
-            let label = waiter.pane.label();
-            let advice = format!("this result is only that of {label}; --all checks each");
-            reply.next.insert(0, advice.into());
+            reply.next.insert(0, only_one_checked(waiter.pane.label()));
         }
         Ok(waiter.hand_over(reply))
     }
+}
+
+fn only_one_checked(label: &str) -> Hint {
+    format!("this result is only that of {label}; --all checks each").into()
 }

@@ -3,22 +3,22 @@
 use super::{DEFAULT_TIMEOUT, Wait};
 use crate::commands::args::CommandId;
 use crate::core::{Context, Pane};
-use crate::model::{Hint, Span};
+use crate::model::{Hint, Span, with_own_host};
 
 impl Wait {
-    pub(super) fn advice_at_timeout(&self, pane: &Pane, retry: Hint) -> Vec<Hint> {
-        match self.human {
-            true => vec![
-                "nobody has answered yet; keep waiting, and never type a secret for them".into(),
-                retry,
-                pane.hint("peek"),
-            ],
+    pub(super) fn advice_at_timeout(&self, pane: &Pane, retry: Option<Hint>) -> Vec<Hint> {
+        let (keep_waiting, peek) = (
+            "nobody has answered yet; keep waiting, and never type a secret for them",
+            pane.hint("peek"),
+        );
+        let hints = match self.human {
+            true => vec![Some(keep_waiting.into()), retry, Some(peek)],
             false => vec![
-                pane.hint("peek")
-                    .args(self.awaits_screen().then_some("--screen")),
+                Some(peek.args(self.awaits_screen().then_some("--screen"))),
                 retry,
             ],
-        }
+        };
+        hints.into_iter().flatten().collect()
     }
 
     /// The same wait, for twice as long.
@@ -59,10 +59,10 @@ impl Wait {
         let switches = switches
             .into_iter()
             .filter_map(|(flag, given)| given.then_some(flag));
+        let names = Vec::from_iter(names.iter().map(|name| with_own_host(name.to_string())));
         context
             .hints
-            .command(["wait"])
-            .args(names.iter().copied())
+            .command(std::iter::once("wait").chain(names.iter().map(String::as_str)))
             .args(values.flatten().chain(switches))
             .args(["--timeout", &timeout.to_string()])
     }

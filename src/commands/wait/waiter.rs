@@ -20,6 +20,8 @@ pub struct Waiter {
     known: Option<Outcome>,
     /// The command whose end has ended its wait.
     ended: Option<CommandSpan>,
+    /// The caller may not use the result, so it does not count as reported.
+    pub is_tentative: bool,
 }
 
 impl Waiter {
@@ -35,6 +37,7 @@ impl Waiter {
             conditions,
             known,
             ended: None,
+            is_tentative: false,
         }
     }
 
@@ -78,7 +81,7 @@ impl Waiter {
         // An agent's driver never calls `run` or `peek`, which would show it the notes.
         let is_agent = reply.body.state.agent.name.is_some();
         let notes = is_agent.then(|| self.pane.human_notes());
-        if let Some(span) = &self.ended {
+        if let Some(span) = self.ended.as_ref().filter(|_| !self.is_tentative) {
             self.pane.mark_reported(span);
         }
         let body = |turn| WaitReply {

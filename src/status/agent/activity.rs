@@ -22,7 +22,7 @@ const OVERRULE: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_STALL: Duration = Duration::from_secs(30);
 
 /// What a status rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     Hook,

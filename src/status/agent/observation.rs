@@ -53,7 +53,7 @@ impl AgentObservation {
         Some(Prompt {
             kind: PromptKind::Open,
             text,
-            evidence: vec![basis],
+            evidence: vec![basis.into()],
             options: Vec::new(),
         })
     }

@@ -89,7 +89,7 @@ impl Menu {
 impl Prompt {
     /// Whether the screen is worth reading for a menu. A line editor's prompt is not.
     pub fn may_be_menu(&self) -> bool {
-        let has = |sign| self.evidence.contains(&sign);
+        let has = |sign| self.rests_on(sign);
         let is_line = has("unfinished-line") && !self.text.starts_with('?');
         self.kind == PromptKind::Raw || (has("raw-mode") && !is_line)
     }
@@ -103,7 +103,7 @@ impl Prompt {
         if !self.options.is_empty() {
             // Words such as "token" or "press Enter" in a menu do not make it take a line.
             self.kind = PromptKind::Raw;
-            self.evidence.push("menu");
+            self.evidence.push("menu".into());
         } else if asks_for_secret(&menu.question) {
             // It is a box with a text field.
             self.kind = PromptKind::Secret;

@@ -1,7 +1,7 @@
 //! One option of a menu, and how well a caller's words name it.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::text::Colour;
 use crate::text::picture::{Line, Position, StyledCell};
@@ -11,7 +11,7 @@ const TICKED_BOXES: &str = "◉●◼☑☒⬢✓✔";
 const GREY: Colour = Colour::Indexed(8);
 
 /// An option of a menu.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct MenuOption {
     pub label: String,
     /// The menu's pointer is on it.

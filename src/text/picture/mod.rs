@@ -46,7 +46,7 @@ impl StyledCell {
 }
 
 /// A position in a picture, counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub column: usize,
     pub row: usize,

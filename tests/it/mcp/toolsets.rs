@@ -40,56 +40,56 @@ fn the_tools_with_their_hints_and_arguments() {
     };
     let tools = Client::new(&s, &["--toolsets", "all"]).tools;
     insta::assert_snapshot!(Vec::from_iter(tools.iter().map(line)).join("\n"), @r"
-    pairmux_new [DO] agent command cwd env:array journal_limit max_bytes:integer name shell size timeout until until_port:integer until_url
-    pairmux_run [DO] command* create:boolean cwd detach:boolean env:array head:integer max_bytes:integer nested:boolean shell size tail:integer terminal* timeout until until_port:integer until_url
-    pairmux_peek [RI] max_bytes:integer screen:boolean since tail:integer terminal*
-    pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean gone head:integer human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url visible
-    pairmux_send [DO] choose click click_at enter:boolean head:integer keys:array max_bytes:integer paste:boolean scroll sequence:array tail:integer terminal* text timeout toggle:boolean until wait:boolean
-    pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer max_bytes:integer max_matches:integer prev:boolean range since tail:integer terminal* turns:boolean
-    pairmux_ls [RI] tree:boolean
-    pairmux_kill [D] all:boolean force:boolean grace terminal
-    pairmux_note [] terminal* text*
-    pairmux_doctor [I]
-    pairmux_history [RI] prev:boolean tail:integer terminal*
-    pairmux_restart [DO] cwd force:boolean terminal*
-    pairmux_restore [IO] dry_run:boolean terminals:array
-    pairmux_events [O] assume_busy:boolean branch interval lines:integer max:integer notify:boolean on pane pattern session since status terminal:array timeout tree:boolean window
-    pairmux_report [] text*
-    pairmux_tell [DO] clear:boolean command:boolean max_bytes:integer terminal* text* timeout wait:boolean
-    pairmux_screen [RI] explain:boolean file terminal
-    pairmux_answer [DO] cancel:boolean fingerprint number:integer numbers:array submit:boolean terminal* text trust:boolean
-    pairmux_agent_ls [RI] profile
-    pairmux_agent_check [RI] dir*
-    pairmux_agent_install [I] agent* dry_run:boolean
-    pairmux_agent_uninstall [DI] agent* dry_run:boolean
-    pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array
-    pairmux_skill_install [DI] dry_run:boolean target
-    pairmux_task_start [DO] agent base branch cmd from prompt* repo setup timeout trust:boolean
-    pairmux_task_ls [RI] repo
-    pairmux_task_report [RI] branch* max_bytes:integer repo
-    pairmux_task_diff [RI] branch* max_bytes:integer repo
-    pairmux_task_log [RI] all:boolean branch* max_bytes:integer repo test:boolean
-    pairmux_task_sync [DO] branch* message repo tell:boolean timeout
-    pairmux_task_resume [IO] all:boolean branch dry_run:boolean repo
-    pairmux_task_complete [DO] branch* expect force:boolean message no_merge:boolean repo squash:boolean teardown test timeout
-    pairmux_task_abort [D] branch* repo teardown
-    pairmux_task_trust [DI] dry_run:boolean repo
-    pairmux_prune [DI] dry_run:boolean force:boolean older_than terminal
-    pairmux_mux_ls [RI] generation
-    pairmux_mux_capture [RI] ansi:boolean generation lines:integer max_bytes:integer target*
-    pairmux_mux_search [RI] generation max:integer pattern* target
-    pairmux_mux_new_session [DO] cmd cwd generation name* size
-    pairmux_mux_new_window [DO] cmd cwd generation name session*
-    pairmux_mux_split [DO] cmd cwd generation pane* right:boolean
-    pairmux_mux_rename [I] generation name* target*
-    pairmux_mux_resize [I] generation height:integer target* width:integer
-    pairmux_mux_select [I] generation target*
-    pairmux_mux_layout [I] generation layout* window*
-    pairmux_mux_send [DO] choose click click_at enter:boolean generation head:integer key:array max_bytes:integer pane* paste:boolean scroll sequence:array tail:integer text timeout toggle:boolean until wait:boolean
-    pairmux_mux_run [DO] command* generation head:integer max_bytes:integer pane* tail:integer timeout
-    pairmux_mux_kill [D] force:boolean generation target*
-    pairmux_mux_adopt [] generation name* pane*
-    pairmux_screenshot [RI] scale:integer target* theme
+    pairmux_new [DO] agent command cwd env:array host journal_limit max_bytes:integer name shell size timeout until until_port:integer until_url
+    pairmux_run [DO] command* create:boolean cwd detach:boolean env:array head:integer host max_bytes:integer nested:boolean shell size tail:integer terminal* timeout until until_port:integer until_url
+    pairmux_peek [RI] host max_bytes:integer screen:boolean since tail:integer terminal*
+    pairmux_wait [O] all:boolean command_id:[integer,string] done:boolean fail_fast:boolean gone head:integer host human:boolean idle_ms:integer max_bytes:integer note:boolean notify:boolean pattern port:integer prompt:boolean since tail:integer terminal* timeout url visible
+    pairmux_send [DO] choose click click_at enter:boolean head:integer host keys:array max_bytes:integer paste:boolean scroll sequence:array tail:integer terminal* text timeout toggle:boolean until wait:boolean
+    pairmux_log [RI] command_id:[integer,string] context:integer grep head:integer host max_bytes:integer max_matches:integer prev:boolean range since tail:integer terminal* turns:boolean
+    pairmux_ls [RI] all_hosts:boolean host tree:boolean
+    pairmux_kill [D] all:boolean force:boolean grace host terminal
+    pairmux_note [] host terminal* text*
+    pairmux_doctor [I] host
+    pairmux_history [RI] host prev:boolean tail:integer terminal*
+    pairmux_restart [DO] cwd force:boolean host terminal*
+    pairmux_restore [IO] dry_run:boolean host terminals:array
+    pairmux_events [O] assume_busy:boolean branch host interval lines:integer max:integer notify:boolean on pane pattern session since status terminal:array timeout tree:boolean window
+    pairmux_report [] host text*
+    pairmux_tell [DO] clear:boolean command:boolean host max_bytes:integer terminal* text* timeout wait:boolean
+    pairmux_screen [RI] explain:boolean file host terminal
+    pairmux_answer [DO] cancel:boolean fingerprint host number:integer numbers:array submit:boolean terminal* text trust:boolean
+    pairmux_agent_ls [RI] host profile
+    pairmux_agent_check [RI] dir* host
+    pairmux_agent_install [I] agent* dry_run:boolean host
+    pairmux_agent_uninstall [DI] agent* dry_run:boolean host
+    pairmux_supervise [DO] assume_busy:boolean branch continuous:boolean goal host interval lines:integer max_handoffs:integer on pane pattern session supervisor* timeout tree:boolean window worker:array
+    pairmux_skill_install [DI] dry_run:boolean host target
+    pairmux_task_start [DO] agent base branch cmd from host prompt* repo setup timeout trust:boolean
+    pairmux_task_ls [RI] host repo
+    pairmux_task_report [RI] branch* host max_bytes:integer repo
+    pairmux_task_diff [RI] branch* host max_bytes:integer repo
+    pairmux_task_log [RI] all:boolean branch* host max_bytes:integer repo test:boolean
+    pairmux_task_sync [DO] branch* host message repo tell:boolean timeout
+    pairmux_task_resume [IO] all:boolean branch dry_run:boolean host repo
+    pairmux_task_complete [DO] branch* expect force:boolean host message no_merge:boolean repo squash:boolean teardown test timeout
+    pairmux_task_abort [D] branch* host repo teardown
+    pairmux_task_trust [DI] dry_run:boolean host repo
+    pairmux_prune [DI] dry_run:boolean force:boolean host older_than terminal
+    pairmux_mux_ls [RI] generation host
+    pairmux_mux_capture [RI] ansi:boolean generation host lines:integer max_bytes:integer target*
+    pairmux_mux_search [RI] generation host max:integer pattern* target
+    pairmux_mux_new_session [DO] cmd cwd generation host name* size
+    pairmux_mux_new_window [DO] cmd cwd generation host name session*
+    pairmux_mux_split [DO] cmd cwd generation host pane* right:boolean
+    pairmux_mux_rename [I] generation host name* target*
+    pairmux_mux_resize [I] generation height:integer host target* width:integer
+    pairmux_mux_select [I] generation host target*
+    pairmux_mux_layout [I] generation host layout* window*
+    pairmux_mux_send [DO] choose click click_at enter:boolean generation head:integer host key:array max_bytes:integer pane* paste:boolean scroll sequence:array tail:integer text timeout toggle:boolean until wait:boolean
+    pairmux_mux_run [DO] command* generation head:integer host max_bytes:integer pane* tail:integer timeout
+    pairmux_mux_kill [D] force:boolean generation host target*
+    pairmux_mux_adopt [] generation host name* pane*
+    pairmux_screenshot [RI] host scale:integer target* theme
     ");
 }
 

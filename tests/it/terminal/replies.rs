@@ -211,6 +211,7 @@ fn skill_install() {
     droid: ROOT/home/.factory/skills/pairmux/references/collaboration.md
     droid: ROOT/home/.factory/skills/pairmux/references/commands.md
     droid: ROOT/home/.factory/skills/pairmux/references/fleets.md
+    droid: ROOT/home/.factory/skills/pairmux/references/hosts.md
     droid: ROOT/home/.factory/skills/pairmux/references/interactive.md
     droid: ROOT/home/.factory/skills/pairmux/references/tasks.md
     droid: ROOT/home/.factory/skills/pairmux/references/troubleshooting.md
