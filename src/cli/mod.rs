@@ -145,7 +145,7 @@ fn call(
     }
     // A call from another machine has been parsed there already.
     let unparsed = |error| match far_caller() {
-        Some(_) => worker::too_old(error),
+        Some(_) => Error::too_old(error),
         None => usage(error),
     };
     let parsed = parsed.map_err(unparsed)?;

@@ -12,21 +12,12 @@ use crate::commands::{Printed, ToolOutput};
 use crate::core::{Cancel, Context};
 use crate::host::worker::{self, FarCaller};
 use crate::host::{Arguments, FarCall, Form, MAX_MESSAGE, Message};
-use crate::model::{Error, Result, human_bytes, own_host};
+use crate::model::{Error, Result, human_bytes};
+use crate::tui::far;
 
 /// `pairmux __call`
 pub fn main() -> u8 {
     u8::from(worker::serve(answer).is_err())
-}
-
-/// The error for a call that its caller's pairmux has accepted, and this one does not understand.
-pub(super) fn too_old(fault: impl std::fmt::Display) -> Error {
-    let host = own_host().map(ToString::to_string).unwrap_or_default();
-    let version = crate::VERSION;
-    Error::bad_args(format!(
-        "pairmux {version} on {host} is too old for this call: {fault}"
-    ))
-    .with_hint("upgrade it there, or repeat its `pairmux host add` with --install")
 }
 
 fn answer(call: FarCall, cancel: Cancel, caller: &'static FarCaller) -> io::Result<()> {
@@ -40,11 +31,12 @@ fn answer(call: FarCall, cancel: Cancel, caller: &'static FarCaller) -> io::Resu
 }
 
 fn run(call: FarCall, cancel: Cancel, caller: &'static FarCaller) -> Result<Printed> {
-    let known = registry::find(&call.command);
-    let command = known.ok_or_else(|| too_old(format!("it has no {}", call.command)))?;
+    let unknown = || Error::too_old(format!("it has no {}", call.command));
+    let command = registry::find(&call.command).ok_or_else(unknown);
     let fields = match call.arguments {
         Arguments::Tool(fields) => fields,
         Arguments::Line(arguments) => {
+            command?;
             let line = call.command.split(' ').map(Into::into).chain(arguments);
             let mut words = Words::new(line.collect());
             (words.globals.json, words.globals.socket) = (!call.form.plain, call.socket);
@@ -56,7 +48,10 @@ fn run(call: FarCall, cancel: Cancel, caller: &'static FarCaller) -> Result<Prin
         on_typed: Some((move || drop(caller.tell(&Message::Typed, &[]))).into()),
         ..Context::from_environment(call.socket.as_deref())?
     };
-    let ToolOutput { reply, png } = call_tool(command, fields, &context, caller)?;
+    if call.command == far::COMMAND {
+        return far::serve(fields, &context, caller).map(|()| Printed::Exit(0));
+    }
+    let ToolOutput { reply, png } = call_tool(command?, fields, &context, caller)?;
     if let Some(png) = png {
         caller
             .tell(&Message::Image, &png)
@@ -74,14 +69,14 @@ fn call_tool(
     let tool = command
         .tool
         .as_ref()
-        .ok_or_else(|| too_old("it has no such tool"))?;
+        .ok_or_else(|| Error::too_old("it has no such tool"))?;
     let (schema, definition) = ((tool.input_schema)().to_value(), command.definition());
     let is_known = |field: &&String| {
         schema["properties"].get(field).is_some()
             || definition.get_arguments().any(|arg| arg.get_id() == *field)
     };
     if let Some(field) = fields.keys().find(|field| !is_known(field)) {
-        return Err(too_old(format!("it has no argument {field}")));
+        return Err(Error::too_old(format!("it has no argument {field}")));
     }
     (tool.call)(fields, context, &|bytes| {
         drop(caller.tell(&Message::Progress, bytes))

@@ -18,6 +18,9 @@ pub struct Attach {
     /// The terminal's name, or a pane's id
     #[arg(value_name = "NAME")]
     pub terminal: Option<String>,
+    /// The viewer, on another machine, is inside tmux or the dashboard there.
+    #[arg(long, hide = true)]
+    pub nested: bool,
 }
 
 impl Attach {
@@ -58,7 +61,7 @@ impl Attach {
         // Window sizes have to be restored even if the user's terminal is closed.
         sys::ignore(&[Signal::SIGHUP]);
         // Inside tmux, the prefix key goes to the outer client, so the way back needs another.
-        let has_viewed = match std::env::var_os("TMUX").is_some_and(|value| !value.is_empty()) {
+        let has_viewed = match attach.nested || is_inside_tmux() {
             true => Visit::new(tmux.clone(), id).run(|| true).map(|()| true)?,
             false => tmux.view(id.as_ref())?.success(),
         };
@@ -68,6 +71,10 @@ impl Attach {
         }
         Ok(Printed::Exit(u8::from(!has_viewed)))
     }
+}
+
+pub fn is_inside_tmux() -> bool {
+    std::env::var_os("TMUX").is_some_and(|value| !value.is_empty())
 }
 
 fn mark_seen(pane: &mut Pane) -> Result<()> {

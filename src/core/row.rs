@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{Attention, Pane};
 use crate::journal::{Activity, Ended, Journal, Mode};
-use crate::model::{Name, Result, own_host};
+use crate::model::{Name, Result, own_host, with_host};
 use crate::status::agent::Source;
 use crate::status::{Observation, PaneStatus, Prompt};
 use crate::sys::Lock;
@@ -172,9 +172,8 @@ impl Row {
 
     /// Makes sure that a row from `host` cannot pass for one of another machine.
     pub fn move_to(&mut self, host: &Name) {
-        let suffix = format!("@{host}");
         for label in self.path.iter_mut().chain([&mut self.name]) {
-            *label = format!("{}{suffix}", label.strip_suffix(&suffix).unwrap_or(label));
+            *label = with_host(label, host);
         }
         self.host = Some(host.to_string());
     }

@@ -1,12 +1,13 @@
 //! An event, `pairmux.events.v1`. The schema only grows.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
 use derive_more::{Deref, DerefMut};
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::On;
 use super::callback::CallbackResult;
@@ -15,6 +16,7 @@ use super::watcher::WatchChange;
 use crate::core::Row;
 use crate::core::topology::branch_at;
 use crate::journal::TurnEnd;
+use crate::model::{Name, with_host};
 use crate::status::PaneStatus;
 use crate::text::one_line;
 use crate::tmux::PaneInfo;
@@ -22,7 +24,7 @@ use crate::tmux::PaneInfo;
 /// The most of an agent's reply that an event quotes. `log --turns` has all of it.
 const MAX_REPLY: usize = 16 << 10;
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PaneEvent {
     #[schemars(with = "String")]
     pub ts: Timestamp,
@@ -36,11 +38,14 @@ pub struct PaneEvent {
     pub advance: Positions,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum EventBody {
     Snapshot {
         terminals: Vec<EventRow>,
+        /// The hosts that have not answered yet.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unreachable: Vec<String>,
     },
     Added {
         path: String,
@@ -49,11 +54,11 @@ pub enum EventBody {
     Changed {
         path: String,
         terminal: EventRow,
-        changes: Vec<&'static str>,
+        changes: Vec<Cow<'static, str>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         from: Option<PaneStatus>,
         /// The notes that were left since the event before.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         notes: Vec<String>,
         #[serde(flatten)]
         command: Option<CommandResult>,
@@ -68,7 +73,15 @@ pub enum EventBody {
         /// The terminal that they were about, unless they may be any terminal's.
         #[serde(skip_serializing_if = "Option::is_none")]
         path: Option<String>,
-        message: &'static str,
+        message: String,
+    },
+    /// A host does not answer. Its events will follow once it does.
+    Unreachable {
+        host: String,
+        message: String,
+    },
+    Reachable {
+        host: String,
     },
     Matched {
         on: On,
@@ -77,13 +90,14 @@ pub enum EventBody {
         elapsed_ms: u64,
     },
     /// A callback has failed.
+    #[serde(skip_deserializing)]
     Callback(CallbackResult),
     End {
         reason: EndReason,
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum EndReason {
     Max,
@@ -94,7 +108,7 @@ pub enum EndReason {
 }
 
 /// A command from `run` that has just ended.
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CommandResult {
     pub cmd_id: u64,
     /// -1 if it was cut off.
@@ -104,7 +118,7 @@ pub struct CommandResult {
 }
 
 /// A turn of a coding agent that has just ended, as its hooks reported it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TurnResult {
     reply: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -154,7 +168,7 @@ pub struct StreamLine<'a> {
 }
 
 /// A terminal in an event. A foreign pane has a row too, with its id for a name and a path.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Deref, DerefMut)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Deref, DerefMut)]
 pub struct EventRow {
     #[deref]
     #[deref_mut]
@@ -172,7 +186,7 @@ pub struct EventRow {
 
 /// Where a pane is in tmux. It is given only for a pane that was selected by its id, session,
 /// window or branch.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
@@ -230,7 +244,7 @@ impl EventRow {
             let mut event = PaneEvent::now(EventBody::Changed {
                 path: self.label().into(),
                 terminal: self.clone(),
-                changes,
+                changes: changes.into_iter().map(Cow::from).collect(),
                 from: Some(before.status).filter(|status| *status != self.status),
                 notes: news.notes,
                 command: news.command,
@@ -243,6 +257,22 @@ impl EventRow {
 }
 
 impl EventBody {
+    /// Puts `@host` after every name in an event from there.
+    pub fn move_to(&mut self, host: &Name) {
+        let (path, rows) = match self {
+            Self::Added { path, terminal } | Self::Changed { path, terminal, .. } => {
+                (Some(path), std::slice::from_mut(terminal))
+            }
+            Self::Removed { path } => (Some(path), Default::default()),
+            Self::Gap { path, .. } => (path.as_mut(), Default::default()),
+            Self::Matched { matches, .. } => (None, matches.as_mut_slice()),
+            _ => return,
+        };
+        path.into_iter()
+            .for_each(|path| *path = with_host(path, host));
+        rows.iter_mut().for_each(|row| row.move_to(host));
+    }
+
     /// The row of an `added` or a `changed` event.
     pub fn row(&self) -> Option<&EventRow> {
         match self {
@@ -262,8 +292,8 @@ impl PaneEvent {
         }
     }
 
-    pub fn gap(path: Option<&str>, message: &'static str) -> Self {
-        let path = path.map(Into::into);
+    pub fn gap(path: Option<&str>, message: impl Into<String>) -> Self {
+        let (path, message) = (path.map(Into::into), message.into());
         Self::now(EventBody::Gap { path, message })
     }
 
@@ -349,7 +379,9 @@ impl fmt::Display for PaneEvent {
                 write!(out, "{on}: {}", matches.join(", "))
             }
             EventBody::Callback(outcome) => write!(out, "{outcome}"),
-            EventBody::Snapshot { terminals } => write!(out, "watching {}", terminals.len()),
+            EventBody::Unreachable { message, .. } => write!(out, "{message}"),
+            EventBody::Reachable { host } => write!(out, "{host} answers"),
+            EventBody::Snapshot { terminals, .. } => write!(out, "watching {}", terminals.len()),
             EventBody::End { .. } => write!(out, "end"),
         }
     }

@@ -96,9 +96,9 @@ impl Feed {
         }
     }
 
-    pub fn snapshot(&self) -> EventBody {
-        let terminals = self.rows.values().cloned().collect();
-        EventBody::Snapshot { terminals }
+    /// Whether a pane is at work, for a condition that waits for all to finish.
+    pub fn is_busy(&self) -> bool {
+        matches!(&self.interest, Interest::Matches(trigger) if trigger.awaits_end() && trigger.is_busy())
     }
 
     /// The events since the last call. [`follow`] on the feed waits for more.

@@ -92,6 +92,12 @@ impl Trigger {
         !self.worked.contains(path) && self.states.remove(path).is_some()
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.states
+            .values()
+            .any(|state| matches!(state, WorkState::Running | WorkState::Asking))
+    }
+
     /// The panes that match now and did not before.
     pub fn take_matches(&mut self) -> Vec<String> {
         use WorkState::{Asking, BetweenTurns, Ended, Idle, Running};
@@ -109,8 +115,7 @@ impl Trigger {
         }
         let is_over =
             |path: &String| matches!(self.states.get(path), Some(Idle | BetweenTurns | Ended));
-        let is_busy = |state: &WorkState| matches!(state, Running | Asking);
-        if self.finish == Finish::Separately || !self.states.values().any(is_busy) {
+        if self.finish == Finish::Separately || !self.is_busy() {
             let finished = self.worked.extract_if(.., is_over);
             matches.extend(finished.filter(|path| !self.announced.contains(path)));
         }

@@ -18,7 +18,7 @@ use super::selection::Selection;
 use super::terminal::WatchedTerminal;
 use crate::core::{Cancel, Context, Followed, Pane};
 use crate::journal::Meta;
-use crate::model::{PaneId, Result};
+use crate::model::{PaneId, Result, without_own_host};
 use crate::status::PaneStatus;
 use crate::sys::{DirWatch, Touched};
 use crate::text::{Excerpt, Limits};
@@ -239,7 +239,10 @@ impl Watcher {
     /// The last lines of a watched terminal or foreign pane. Empty if they cannot be read.
     pub fn recent_output(&self, path: &str) -> String {
         let limits = self.settings.output;
-        let foreign = path.parse().ok().and_then(|id| self.panes.get(&id));
+        let foreign = without_own_host(path)
+            .parse()
+            .ok()
+            .and_then(|id| self.panes.get(&id));
         match (self.terminals.get(path), foreign) {
             (Some(watched), _) => watched.recent_output(limits).unwrap_or_default(),
             (_, Some(polled)) => Excerpt::of(&polled.diff.recent(limits.tail), limits).text,

@@ -43,7 +43,8 @@ impl Claims {
                 // If another server has got there first, its value counts.
                 let _ = staged.persist_noclobber(&path);
             }
-            std::fs::read_to_string(&path)
+            let boot = sys::boot_id().unwrap_or_default();
+            Ok(format!("{}-{boot:x}", std::fs::read_to_string(&path)?))
         };
         Ok(read_or_make().with_context(|| format!("cannot write {}", path.display()))?)
     }

@@ -46,6 +46,10 @@ pub struct Exchange<'a> {
     epoch: Option<String>,
     attempt: Attempt,
     acknowledged: u64,
+    /// The caller has its own way to go on after an outage, and wants to know of one at once.
+    is_watching: bool,
+    /// The last try failed in a way that another would too.
+    pub(super) is_refused: bool,
     /// The start of the next message.
     unread: Vec<u8>,
 }
@@ -78,7 +82,26 @@ impl<'a> Exchange<'a> {
                 begin_by: None,
             },
             acknowledged: 0,
+            is_watching: false,
+            is_refused: false,
             unread: Vec::new(),
+        })
+    }
+
+    /// For a call without a deadline, which gets one try to connect after each drop.
+    pub(super) fn watching(
+        host: &'a Host,
+        context: &'a Context,
+        call: &'a dyn Fn(Duration) -> FarCall,
+    ) -> Result<Self> {
+        let patience = Patience {
+            deadline: never(),
+            grace: SILENCE,
+        };
+        let exchange = Self::new(host, context, patience, call)?;
+        Ok(Self {
+            is_watching: true,
+            ..exchange
         })
     }
 
@@ -214,9 +237,10 @@ impl<'a> Exchange<'a> {
                 Ok(_) => Failure::new(Cause::Timeout, "the connection keeps dropping"),
                 Err(failure) => failure,
             };
+            self.is_refused = !failure.may_pass();
             if Instant::now() >= limit {
                 return Err(self.failed(last_failure.unwrap_or(failure)));
-            } else if self.attempt.number == 0 || !failure.may_pass() {
+            } else if self.attempt.number == 0 || self.is_watching || self.is_refused {
                 return Err(self.failed(failure));
             }
             (last_failure, delay) = (Some(failure), (delay * 2).clamp(MAX_PAUSE / 64, MAX_PAUSE));

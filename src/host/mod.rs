@@ -24,6 +24,7 @@ mod protocol;
 pub mod server;
 mod switch;
 mod transport;
+mod watch;
 mod wire;
 pub mod worker;
 

@@ -93,8 +93,8 @@ pub struct Attempt {
 /// What a worker is to do.
 #[derive(Serialize, Deserialize)]
 pub struct FarCall {
-    /// The caller's name for the host.
-    pub host: String,
+    /// The caller's name for the host, unless the caller adds that to labels itself.
+    pub host: Option<String>,
     /// The words that call the command, such as `task ls`.
     pub command: String,
     pub arguments: Arguments,

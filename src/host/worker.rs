@@ -61,7 +61,9 @@ pub fn serve(run: fn(FarCall, Cancel, &'static FarCaller) -> io::Result<()>) -> 
     };
     let claim = UnixListener::bind(claims.socket(attempt.id))?;
     let mut call: FarCall = serde_json::from_slice(&begin.body)?;
-    set_own_host(call.host.parse()?);
+    if let Some(name) = &call.host {
+        set_own_host(name.parse()?);
+    }
     let terminal = call.viewer.as_ref().map(|viewer| {
         let pty = Pty::take_over(&viewer.term)?;
         pty.resize(viewer.columns, viewer.rows).map(|()| pty)

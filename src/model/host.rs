@@ -23,10 +23,19 @@ pub fn split_host(address: &str) -> Option<(&str, Name)> {
     Some((target, host.parse().ok().filter(|_| !is_window_id)?))
 }
 
+/// `address` on `host`, whether or not it says so already.
+pub fn with_host(address: &str, host: &Name) -> String {
+    let suffix = format!("@{host}");
+    format!(
+        "{}{suffix}",
+        address.strip_suffix(&suffix).unwrap_or(address)
+    )
+}
+
 /// What the caller has to write for something that is called `address` on this machine.
 pub fn with_own_host(address: String) -> String {
     match own_host() {
-        Some(host) => format!("{}@{host}", without_own_host(&address)),
+        Some(host) => with_host(&address, host),
         None => address,
     }
 }
@@ -48,6 +57,18 @@ pub fn for_reader_here(text: String) -> String {
 }
 
 impl Error {
+    /// For a call that its caller's pairmux has accepted, and this one does not understand.
+    pub fn too_old(fault: impl std::fmt::Display) -> Self {
+        let (version, host) = (
+            env!("CARGO_PKG_VERSION"),
+            own_host().map_or("the host", Name::as_str),
+        );
+        Self::bad_args(format!(
+            "pairmux {version} on {host} is too old for this call: {fault}"
+        ))
+        .with_hint("upgrade it there, or repeat its `pairmux host add` with --install")
+    }
+
     pub fn no_host(name: &Name) -> Self {
         Self::bad_args(format!("no host is called {name}")).with_hint("pairmux host ls")
     }

@@ -22,7 +22,7 @@ pub use encoding::decode_file;
 pub use error::{Delivery, Error, ErrorKind, Result};
 pub use hint::{Hint, Hints};
 pub use host::{
-    for_reader_here, own_host, set_own_host, split_host, with_own_host, without_own_host,
+    for_reader_here, own_host, set_own_host, split_host, with_host, with_own_host, without_own_host,
 };
 pub use key::{CursorKeys, Key};
 pub use mouse::{MouseAction, MouseEncoding, Point, ScrollDirection};

@@ -44,7 +44,7 @@ pub use signals::{
 pub use sparse::punch_hole;
 pub use system::open_files;
 pub use system::{
-    arguments, backlog, desktop_notification, directory_of, executable, exported_integers,
+    arguments, backlog, boot_id, desktop_notification, directory_of, executable, exported_integers,
     has_blocked_reader, is_staying, newest_pid, process, reading_of, release_memory, shows_waits,
 };
 pub use tty::{LineMode, Tty};

@@ -1,5 +1,7 @@
 //! Colours and attributes, and the one parser of the SGR sequences that set them.
 
+use serde::{Deserialize, Serialize};
+
 /// Calls `each` with every character of `bytes`, control characters included, and the style in
 /// force there. Other escape sequences are dropped. Returns the style in force at the end.
 ///
@@ -28,7 +30,7 @@ impl<F: FnMut(char, Style)> vte::Perform for StyleReader<F> {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colour {
     /// The default colour of whichever terminal shows the text.
     #[default]
@@ -38,7 +40,7 @@ pub enum Colour {
     Rgb(u8, u8, u8),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Underline {
     #[default]
     None,
@@ -49,7 +51,7 @@ pub enum Underline {
     Dashed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Style {
     pub foreground: Colour,
     pub background: Colour,

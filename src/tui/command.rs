@@ -156,6 +156,11 @@ impl UiCommand {
         };
         let (has_pane, is_task) = (item.pane.is_some(), item.task.is_some());
         Some(match self {
+            _ if self.needs_row() && item.state == ItemState::Unreachable => {
+                "its host cannot be reached"
+            }
+            _ if self.needs_row() && item.kind == ItemKind::Host => "select one of its terminals",
+            SplitRight | SplitBelow if item.host.is_some() => "it is on another machine",
             Answer | Attach | Send | Type | Kill if !has_pane && item.state >= ItemState::Idle => {
                 "its terminal is in a layer that this dashboard does not show"
             }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::core::topology::WindowNode;
 use crate::core::{Attention, Context};
+use crate::host::Host;
 use crate::model::PaneId;
 use crate::status::Prompt;
 use crate::task::Card;
@@ -12,6 +13,7 @@ use crate::tui::Role;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemKind {
     Heading,
+    Host,
     Terminal,
     Task,
     Session,
@@ -22,6 +24,8 @@ pub enum ItemKind {
 /// A row's status as the dashboard shows it, from the least urgent to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ItemState {
+    /// Its host does not answer.
+    Unreachable,
     Ended,
     Done,
     Failed(i32),
@@ -60,7 +64,9 @@ pub struct Item {
     pub activity: Option<i64>,
     /// The dashboard itself runs in this pane.
     pub is_own: bool,
-    /// The context that addresses the row's tmux server.
+    /// The host that it is on, unless that is this machine.
+    pub host: Option<Host>,
+    /// The context that addresses the row's tmux server, if that is on this machine.
     pub layer: Context,
     /// The terminal's path, and its creation time, which tells it from a later one of that name.
     pub terminal: Option<(String, Timestamp)>,
@@ -95,6 +101,7 @@ impl Item {
             notes: Vec::new(),
             activity: None,
             is_own: false,
+            host: None,
             layer: layer.clone(),
             terminal: None,
             task: None,
@@ -153,6 +160,7 @@ impl ItemState {
     /// Its word, colour and mark. Each has a mark of its own, so that none depends on colour.
     fn look(self) -> (&'static str, Role, &'static str) {
         match self {
+            Self::Unreachable => ("unreachable", Role::Muted, "?"),
             Self::Ended => ("ended", Role::Muted, "■"),
             Self::Done => ("done", Role::Good, "✓"),
             Self::Failed(_) => ("failed", Role::Bad, "✗"),

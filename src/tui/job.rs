@@ -81,7 +81,9 @@ impl<'a> JobTarget<'a> {
         layer.cancel.clone_from(&root.cancel);
         let (mut context, mut address) = (root.clone(), String::new());
         let mut is_current = true;
-        if let Some((path, created_at)) = &item.terminal {
+        if item.host.is_some() {
+            // The host checks before each action, and nothing here can be reached by the row's address.
+        } else if let Some((path, created_at)) = &item.terminal {
             is_current = root.terminal(path)?.meta.created_at == *created_at;
             address.clone_from(path);
         } else if let Some(generation) = &item.generation {

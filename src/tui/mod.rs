@@ -9,6 +9,7 @@ mod app;
 mod command;
 mod console;
 mod draw;
+pub mod far;
 mod field;
 mod input;
 mod item;

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
-use super::actions::{send, view};
+use super::actions::{RowAction, send, view};
 use super::console::Console;
 use super::draw::{self, Clock};
 use super::input::Decoder;
@@ -20,7 +20,7 @@ use super::sources::{Inbox, Outbox, Sources, Update};
 use crate::core::{Cancel, Context};
 use crate::sys;
 use crate::tmux::Visit;
-use crate::tui::{App, Effect, Item, Job, JobResult};
+use crate::tui::{App, Effect, Item, ItemKind, ItemState, Job, JobResult, far};
 
 /// How long the first frame waits for all three listings, since a partial frame would flicker.
 const LISTINGS_TIMEOUT: Duration = Duration::from_millis(60);
@@ -56,7 +56,7 @@ pub struct Session {
     /// The next frame may wait for its preview until this time.
     hold_until: Instant,
     cancels: BTreeMap<u64, PipeWriter>,
-    visits: BTreeMap<u64, (Visit, JoinHandle<()>)>,
+    visits: BTreeMap<u64, (Option<Visit>, JoinHandle<()>)>,
     status: Option<u8>,
 }
 
@@ -100,13 +100,14 @@ impl Session {
     pub fn run(mut self) -> io::Result<u8> {
         let outcome = self.serve();
         self.console = None;
+        self.cancels.retain(|id, _| !self.visits.contains_key(id));
         // Each visit has window sizes to restore and key bindings to remove. Its server may hang.
         let (visits, (ended, end)) = (std::mem::take(&mut self.visits), mpsc::channel());
         drop(self.inbox);
         thread::spawn(move || {
             for (visit, thread) in visits.into_values() {
                 while !thread.is_finished() {
-                    visit.end();
+                    visit.iter().for_each(Visit::end);
                     thread::sleep(PREVIEW_TIMEOUT);
                 }
             }
@@ -159,7 +160,11 @@ impl Session {
         let panes = |item: &Item| {
             let layout = item.window.as_ref().map(|window| &window.layout);
             let panes = (&item.pane, layout, &item.terminal, &item.generation);
-            format!("{panes:?}")
+            let fault = (item.kind == ItemKind::Host).then_some(&item.command);
+            format!(
+                "{panes:?} {fault:?} {}",
+                item.state == ItemState::Unreachable
+            )
         };
         let wanted = item.map(|item| (item.key.clone(), panes(item)));
         if wanted != self.watched {
@@ -237,6 +242,11 @@ impl Session {
                 app.listings.set_tasks(tasks);
                 (app.listings.projects, listing) = (projects, Some(2));
             }
+            Update::Host(listed) => {
+                app.listings.hosts.insert(listed.host.name.clone(), listed);
+                return Ok(true);
+            }
+            Update::HostRemoved(name) => return Ok(app.listings.hosts.remove(&name).is_some()),
             Update::Preview(preview) => {
                 if app.preview.take().is_some_and(|old| old.key != preview.key) {
                     app.pan = 0;
@@ -314,16 +324,23 @@ impl Session {
         let tmux = item.layer.endpoint.tmux.clone();
         let visit = Visit::new(tmux, item.pane.clone());
         let (running, outbox) = (visit.clone(), self.outbox.clone());
-        let job = Job::on(item, "visiting", move |_| {
-            running.run(|| {
+        let job = Job::on(item, "visiting", move |target| {
+            let release_terminal = || {
                 let (released, on_release) = mpsc::channel();
                 outbox.send(Update::NeedsTerminal(id, released));
                 on_release.recv().is_ok()
-            })?;
+            };
+            target.act(RowAction::Check)?;
+            match &target.item.host {
+                Some(host) if release_terminal() => far::visit(host, target.item, &target.context)?,
+                Some(_) => {}
+                None => running.run(release_terminal)?,
+            }
             Ok(JobResult::Toast(String::new()))
         });
         let thread = self.spawn(id, job)?;
-        self.visits.insert(id, (visit, thread));
+        self.visits
+            .insert(id, (item.host.is_none().then_some(visit), thread));
         Ok(())
     }
 }

@@ -50,7 +50,7 @@ fn listed(path: &str, status: PaneStatus, command: &str) -> ListedTerminal {
     ListedTerminal {
         path: path.into(),
         row,
-        layer: layer("pairmux"),
+        layer: Some(layer("pairmux")),
         created_at: jiff::Timestamp::UNIX_EPOCH,
         token: Some(path.into()),
         pane: "%0".parse().ok(),

@@ -1,7 +1,9 @@
 //! `events`: what happens to many terminals, as a stream or as one wait.
 
+pub mod hosts;
 mod reader;
 mod session;
+mod source;
 
 use std::time::Duration;
 
@@ -41,6 +43,10 @@ pub struct Events {
     #[arg(long, short = 'r')]
     #[serde(default)]
     pub tree: bool,
+    /// Also those of every host
+    #[arg(long)]
+    #[serde(default)]
+    pub all_hosts: bool,
     /// Only terminals whose path matches, such as 'w*' or w1/tests; may be repeated
     #[arg(long, value_name = "GLOB")]
     #[serde(default)]
@@ -93,6 +99,11 @@ pub struct Events {
     #[arg(long)]
     #[serde(skip)]
     pub exit_with_parent: bool,
+    /// It reports to `events` on another machine.
+    #[arg(long, hide = true)]
+    #[serde(default)]
+    #[schemars(skip)]
+    pub as_part: bool,
 }
 
 impl Events {

@@ -7,13 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::Context as _;
 use rustix::stdio::{stdin, stdout};
 
+use crate::commands::attach::is_inside_tmux;
 use crate::commands::route::{FarReply, Invocation, Routed};
 use crate::commands::{Call, Printed};
 use crate::core::Context;
-use crate::host::{Exchange, FarCall, Host, Message, Patience, Viewer};
+use crate::host::{Exchange, FarCall, Frame, Host, Message, Patience, Viewer};
 use crate::model::{Error, Result};
 use crate::sys::{self, RawMode};
 
+/// The flag that gives the view a key of its own to leave by.
+pub const NESTED: &str = "nested";
 /// How long a viewer waits for a host that has gone silent, since no key can end the wait.
 const GRACE: Duration = Duration::from_secs(15);
 /// How often the window's size is read, which leaves SIGWINCH to the dashboard.
@@ -33,7 +36,8 @@ pub fn from_shell(routed: &Routed, call: &Call<'_>) -> Result<Printed> {
             .example("NAME@HOST --screen");
         return Err(Error::bad_args(message).with_hint(peek));
     }
-    Ok(visit(host, attach, call.context)?.into())
+    let nested = is_inside_tmux().then(|| attach.clone().with(NESTED, true));
+    Ok(visit(host, nested.as_ref().unwrap_or(attach), call.context)?.into())
 }
 
 /// Lends the user's terminal to a call on `host`, until that ends.
@@ -61,11 +65,10 @@ fn relay(exchange: &mut Exchange<'_>, mut reply: FarReply) -> Result<FarReply> {
     let (mut size, mut keys) = (window_size(), [0; 4096]);
     loop {
         match exchange.next_unless(Some(stdin()), Instant::now() + RESIZE_POLL)? {
-            Some(frame) if matches!(frame.head, Message::Output) => {
-                draw(&frame.body).context("cannot draw")?
-            }
-            Some(frame) => {
-                if reply.take(&frame.head, frame.body) {
+            Some(Frame { head, body, .. }) => {
+                if matches!(head, Message::Output) {
+                    draw(&body).context("cannot draw")?;
+                } else if reply.take(&head, body) {
                     return Ok(reply);
                 }
             }

@@ -1,7 +1,7 @@
 //! What a few commands need on other hosts. Any other is forwarded as it is.
 
 use crate::commands::route::Routing;
-use crate::commands::{args, host, screenshot, tell, wait};
+use crate::commands::{args, events, host, screenshot, tell, wait};
 
 pub const TURN: Routing = Routing {
     timeout: Some(args::TURN_TIMEOUT),
@@ -26,6 +26,12 @@ pub const WAIT: Routing = Routing {
 
 pub const LS: Routing = Routing {
     gather: Some(host::ls::gather),
+    ..Routing::PLAIN
+};
+
+pub const EVENTS: Routing = Routing {
+    gather: Some(events::hosts::gather),
+    from_shell: Some(events::hosts::from_shell),
     ..Routing::PLAIN
 };
 

@@ -2,7 +2,9 @@
 
 use super::CommandSpec;
 use super::Surplus::{Ignored, Kept};
-use super::routings::{ATTACH, LS, MAKES_NAME, RUN, SCREENSHOT, TASK_START, TELL, TURN, WAIT};
+use super::routings::{
+    ATTACH, EVENTS, LS, MAKES_NAME, RUN, SCREENSHOT, TASK_START, TELL, TURN, WAIT,
+};
 use crate::commands::Edit::{self, Describe, Rename, Summarise};
 use crate::commands::Toolset::{Agent, Mux, Task, Terminal};
 use crate::commands::{
@@ -55,7 +57,7 @@ pub const AGENTS: &[CommandSpec] = &[
 
 #[rustfmt::skip]
 pub const FLEETS: &[CommandSpec] = &[
-    CommandSpec::tool::<events::Events>("events", Terminal, "Wait for an event", WAITS).edited(&[
+    CommandSpec::tool::<events::Events>("events", Terminal, "Wait for an event", WAITS).on_hosts(EVENTS).edited(&[
         Summarise("Wait for the next change of status among many terminals or panes, or for \
             the condition in on. The selectors combine with \"and\"."),
         Describe("max", "Return after this many events [default: the first]"),

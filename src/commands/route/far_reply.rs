@@ -84,6 +84,10 @@ impl FarReply {
         }
     }
 
+    pub fn into_result(self) -> Result<()> {
+        self.error.map_or(Ok(()), Err)
+    }
+
     /// The members that `T` has, from a reply that is not an error.
     pub fn read<T: DeserializeOwned>(&self, host: &Host) -> Result<T> {
         self.error.clone().map_or(Ok(()), Err)?;

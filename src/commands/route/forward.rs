@@ -80,7 +80,7 @@ impl Invocation {
             self.clone().with("timeout", left.to_string())
         });
         FarCall {
-            host: host.name.to_string(),
+            host: Some(host.name.to_string()),
             command: self.words.clone(),
             arguments: shortened.as_ref().unwrap_or(self).arguments(),
             socket: self.socket.clone(),
@@ -164,6 +164,7 @@ impl Invocation {
             (Some((group @ ("task" | "mux"), _)), _) if !self.is_tool(Tool::TYPES) => {
                 hints.command([group, "ls"]).args(on_host)
             }
+            (_, [label]) if self.words == "run" => hints.command(["history", label, "--tail", "3"]),
             (_, [label]) => hints.command(["peek", label]),
             _ => hints.command(["ls"]).args(on_host),
         }

@@ -16,8 +16,9 @@ pub use parts::Parts;
 
 use super::{Call, Printed, ToolOutput};
 use crate::core::Context;
+use crate::host::worker::far_caller;
 use crate::host::{Form, Host};
-use crate::model::{Error, Name, Result, Span, own_host, split_host};
+use crate::model::{Error, Name, Result, Span, split_host};
 use crate::reply::AnyReply;
 use crate::task::ShowProgress;
 
@@ -88,7 +89,7 @@ fn locate(address: &str) -> (&str, Option<Name>) {
 /// `None` for a call that is only for this machine. `named` is the value of `--host`.
 pub fn route(call: &Invocation, named: Option<&str>) -> Result<Option<Routed>> {
     let named = named.map(Name::of_host).transpose()?;
-    let Some(routing) = call.command.routing.filter(|_| own_host().is_none()) else {
+    let Some(routing) = call.command.routing.filter(|_| far_caller().is_none()) else {
         let refusal = || Error::usage(format!("{} acts only on this machine", call.words));
         return named.map_or(Ok(None), |_| Err(refusal()));
     };

@@ -73,9 +73,9 @@ impl<T: Send + 'static> Parts<T> {
         Ok(thread.map(drop).context("cannot start a thread")?)
     }
 
-    /// The oldest report that has not been taken.
-    pub fn take(&self) -> Option<T> {
-        self.reports.try_recv().ok()
+    /// The reports that have not been taken, oldest first.
+    pub fn take_all(&self) -> Vec<T> {
+        self.reports.try_iter().take(MAX_QUEUE).collect()
     }
 }
 

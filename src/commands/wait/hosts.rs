@@ -107,7 +107,7 @@ impl MixedWait<'_> {
             self.wait.notify.then(|| Instant::now() + NOTIFY_DELAY),
         );
         follow(&mut parts, never(), |parts| {
-            while let Some((place, answer)) = parts.take() {
+            for (place, answer) in parts.take_all() {
                 if let Some(error) = answer
                     .as_ref()
                     .err()

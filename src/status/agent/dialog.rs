@@ -24,7 +24,7 @@ pub enum DialogKind {
 }
 
 /// A question with options.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Dialog {
     pub kind: DialogKind,
     pub question: String,
@@ -85,7 +85,7 @@ impl Default for Submit {
 }
 
 /// One option.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Choice {
     /// Null in a list without numbers, where `answer` takes the position, counted from 1.
     pub number: Option<u32>,

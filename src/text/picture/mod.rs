@@ -6,6 +6,7 @@ mod compose;
 mod highlight;
 mod line;
 mod markup;
+mod packed;
 mod parse;
 mod screen;
 #[cfg(test)]
@@ -53,7 +54,8 @@ pub struct Position {
 }
 
 /// Rows of equal length, in which a wide character is never cut in half.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(from = "packed::PackedPicture", into = "packed::PackedPicture")]
 pub struct Picture {
     width: usize,
     pub cells: Vec<StyledCell>,

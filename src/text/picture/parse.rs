@@ -86,6 +86,10 @@ impl Writer {
         }
     }
 
+    pub fn move_to(&mut self, at: Position) {
+        (self.at, self.last) = (at, None);
+    }
+
     pub fn write(&mut self, character: char, style: Style) {
         let Some(width) = character
             .width()

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{confirm, given};
-use crate::commands::{Request, kill::Kill, mux, new::New, prune::Prune};
+use super::{RowAction, confirm, given};
+use crate::commands::{Request, mux, new::New, prune::Prune};
 use crate::core::Context;
 use crate::model::{Result, Text};
 use crate::status::agent::Agent;
@@ -19,7 +19,9 @@ fn fields(name: &str, command: &str, selected: Option<&Item>) -> [Field; 3] {
 }
 
 pub(super) fn directory_field(selected: Option<&Item>) -> Field {
-    let near = selected.map(|item| item.directory.as_str());
+    let near = selected
+        .filter(|item| item.host.is_none())
+        .map(|item| item.directory.as_str());
     let near = near.filter(|directory| Path::new(directory).is_dir());
     Field::new("Directory", "the dashboard's").with_text(near.unwrap_or_default())
 }
@@ -168,11 +170,7 @@ pub fn kill(item: &Item) -> Modal {
             })?;
             return target.toast("killed");
         }
-        let kill = Kill {
-            terminal: Some(target.address.clone()),
-            ..Kill::default()
-        };
-        match target.execute(kill)?.survivors {
+        match target.act(RowAction::Kill)?.survivors {
             None => target.toast("killed"),
             Some(survivors) => Ok(JobResult::Report(format!(
                 "killed {}; {survivors}",

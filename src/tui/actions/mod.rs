@@ -1,9 +1,12 @@
 //! For each command of the dashboard: the form that it shows, and the request that it executes.
 
 pub mod change;
+mod row;
 pub mod send;
 pub mod task;
 pub mod view;
+
+pub use row::{RowAction, RowOutcome};
 
 use crate::tui::{Form, Item, Role};
 

@@ -1,11 +1,9 @@
 //! Sending input to a pane, and leaving notes for the agent that drives it.
 
-use super::confirm;
-use crate::agent::AgentPane;
-use crate::commands::{answer::Answer, note::Note, tell::Tell};
+use super::{RowAction, confirm};
 use crate::core::Step;
-use crate::model::{Error, ErrorKind, Result, Text};
-use crate::status::{PaneStatus, PromptKind, agent::Agent, agent::Dialog};
+use crate::model::Result;
+use crate::status::{PromptKind, agent::Agent, agent::Dialog};
 use crate::text::one_line;
 use crate::tui::{Field, Form, Item, Job, JobResult, JobTarget, MenuItem, Modal, ModalKind, Role};
 
@@ -34,10 +32,7 @@ fn line(item: &Item, title: &str, field: Field) -> Modal {
         form = form.with_text(Role::Alert, &question.text);
     }
     form.runs_on(item, "sending to", move |target, [text]| {
-        if is_secret || target.item.question.is_some() {
-            require_question(&target)?;
-        }
-        if !is_secret && takes_single_keys(&target)? {
+        if target.act(RowAction::CheckLine { is_secret })?.takes_single_keys {
             let warning = "It reads single keys, and pairmux does not know its screen. Any letter may \
                 act as a command, and the Enter will accept whatever it is asking.";
             let send = move |target: JobTarget<'_>, []: [String; 0]| send_line(&target, text);
@@ -49,35 +44,8 @@ fn line(item: &Item, title: &str, field: Field) -> Modal {
 }
 
 fn send_line(target: &JobTarget<'_>, text: String) -> Result<JobResult> {
-    target.send(vec![Step::Text(Text(text.into())), Step::Enter], false)?;
+    target.act(RowAction::SendLine(text))?;
     target.toast("sent to")
-}
-
-/// Whether the pane's program reads keys one by one, and is not known to be editing a line.
-fn takes_single_keys(target: &JobTarget<'_>) -> Result<bool> {
-    let mut pane = target.context.target(&target.address)?.open()?;
-    let observed = pane.observe()?;
-    let is_raw = pane.line_mode().is_some_and(|mode| !mode.canonical);
-    let edits_line = observed
-        .prompt
-        .is_some_and(|prompt| prompt.kind == PromptKind::Open);
-    Ok(is_raw && observed.status.is_busy() && (pane.is_full_screen() || !edits_line))
-}
-
-/// Fails unless the pane still asks what the form showed. A late answer would be run by the shell,
-/// or be taken as the answer to the next question.
-fn require_question(target: &JobTarget<'_>) -> Result<()> {
-    let observed = target.context.target(&target.address)?.open()?.observe()?;
-    let now = observed.prompt.as_ref().map(|now| (now.kind, &now.text));
-    let fault = match &target.item.question {
-        Some(asked) if now != Some((asked.kind, &asked.text)) => "is no longer asking that",
-        _ if observed.status == PaneStatus::Idle => {
-            "is at its shell's prompt, which would show the secret and run it"
-        }
-        _ => return Ok(()),
-    };
-    let message = format!("{} {fault}; nothing was sent", target.item.title);
-    Err(Error::new(ErrorKind::Stale, message))
 }
 
 /// A message from a review, which starts with the file that is being read.
@@ -92,12 +60,7 @@ fn tell(item: &Item, title: &str, start: &str) -> Modal {
         Field::new("Message", &format!("{agent} will get it once it is free")).with_text(start);
     let form = Form::new(format!("{title} {}", item.title), "Tell", [field]);
     form.runs_on(item, "telling", |target, [text]| {
-        target.execute(Tell {
-            terminal: target.address.clone(),
-            text: Text(text.into()),
-            keeps_notes: true,
-            ..Tell::default()
-        })?;
+        target.act(RowAction::Tell(text))?;
         target.toast("told")
     })
 }
@@ -105,12 +68,9 @@ fn tell(item: &Item, title: &str, start: &str) -> Modal {
 /// Reads an agent's dialog, and offers its options.
 pub fn read_dialog(item: &Item) -> Job {
     let read = Job::on(item, "reading", |target| {
-        let screen = AgentPane::new(target.context.target(&target.address)?.open()?)?.screen()?;
-        let dialog = screen.dialog.ok_or_else(|| {
-            let message = format!("{} shows no dialog: {}", target.item.title, screen.reason);
-            Error::new(ErrorKind::Unsafe, message).with_hint("i types into it, and Enter attaches")
-        })?;
-        Ok(JobResult::Modal(options(target.item, dialog).into()))
+        let dialog = target.act(RowAction::ReadDialog)?.dialog;
+        let offer = |dialog| JobResult::Modal(options(target.item, dialog).into());
+        Ok(dialog.map_or(JobResult::Toast(String::new()), offer))
     });
     read.read_only()
 }
@@ -134,15 +94,11 @@ pub fn options(item: &Item, dialog: Dialog) -> Modal {
     let chosen = dialog.marked();
     let (row, fingerprint) = (item.clone(), dialog.fingerprint);
     let make = move |index: &usize| {
-        let (number, fingerprint) = (numbers.get(*index).copied(), Some(fingerprint.clone()));
+        let (number, fingerprint) = (numbers.get(*index).copied(), fingerprint.clone());
         Job::on(&row, "answering", move |target| {
-            target.execute(Answer {
-                terminal: target.address.clone(),
+            target.act(RowAction::Answer {
                 number,
                 fingerprint,
-                submit: number.is_none(),
-                keeps_notes: true,
-                ..Answer::default()
             })?;
             target.toast("answered")
         })
@@ -167,9 +123,7 @@ pub fn options(item: &Item, dialog: Dialog) -> Modal {
 
 pub fn mark_seen(item: &Item) -> Job {
     Job::on(item, "looking at", |target| {
-        let pane = target.context.target(&target.address)?.open()?;
-        let mut finished = target.item.attention.finished.iter();
-        finished.try_for_each(|finished| pane.mark_seen(finished))?;
+        target.act(RowAction::MarkSeen)?;
         Ok(JobResult::Toast(String::new()))
     })
 }
@@ -178,11 +132,7 @@ pub fn note(item: &Item) -> Modal {
     let field = Field::new("Note", "its driver will read it in the next reply");
     let form = Form::new(format!("Note on {}", item.title), "Leave", [field]);
     form.runs_on(item, "leaving a note on", |target, [text]| {
-        target.execute(Note {
-            terminal: target.address.clone(),
-            text,
-            ..Note::default()
-        })?;
+        target.act(RowAction::Note(text))?;
         target.toast("left a note on")
     })
 }
@@ -197,12 +147,7 @@ pub fn interrupt(item: &Item) -> Modal {
         None => "It will get Ctrl-C.",
     };
     confirm("Interrupt", item, effect).runs_on(item, "interrupting", |target, []| {
-        let mut agent = AgentPane::new(target.context.target(&target.address)?.connect()?)?;
-        // Ctrl-C makes some agents quit.
-        match agent.has_profile() {
-            true => drop(agent.interrupt().map_err(|failure| failure.error)?),
-            false => target.send(vec![Step::Key("C-c".into())], false)?,
-        }
+        target.act(RowAction::Interrupt)?;
         target.toast("interrupted")
     })
 }
@@ -210,7 +155,7 @@ pub fn interrupt(item: &Item) -> Modal {
 /// Sends keys as the user pressed them, or one paste.
 pub fn keys(item: &Item, steps: Vec<Step>, paste: bool) -> Job {
     Job::on(item, "typing into", move |target| {
-        target.send(steps, paste)?;
+        target.act(RowAction::Keys { steps, paste })?;
         Ok(JobResult::Toast(String::new()))
     })
 }

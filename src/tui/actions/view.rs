@@ -3,7 +3,8 @@
 use std::io::Write as _;
 use std::process::{self, Stdio};
 
-use crate::commands::{Request, mux::MuxCapture, task::TaskDiff, task::TaskLog};
+use super::RowAction;
+use crate::commands::{task::TaskDiff, task::TaskLog};
 use crate::reply::OutputText;
 use crate::text::counted;
 use crate::tmux::Tmux;
@@ -23,18 +24,11 @@ fn page(kind: &str, item: &Item, output: OutputText) -> Pager {
 
 /// Shows tmux's scrollback, which has colours, or the journal once the pane has gone.
 pub fn history(item: &Item) -> Job {
-    let Some(pane) = item.pane.clone() else {
+    if item.pane.is_none() {
         return journal(item);
-    };
-    let read = Job::on(item, "reading", move |target| {
-        let capture = MuxCapture {
-            target: pane.to_string(),
-            lines: Some(u32::MAX),
-            ansi: true,
-            max_bytes: Some(MAX_BYTES),
-            generation: target.item.generation.clone(),
-        };
-        let text = capture.execute(&target.layer)?.body.text;
+    }
+    let read = Job::on(item, "reading", |target| {
+        let text = target.act(RowAction::History(MAX_BYTES))?.text;
         let pager = page("History", target.item, text);
         Ok(JobResult::Pager(pager.newest_last().into()))
     });
@@ -43,7 +37,11 @@ pub fn history(item: &Item) -> Job {
 
 pub fn journal(item: &Item) -> Job {
     let read = Job::on(item, "reading", |target| {
-        let pager = page("Journal", target.item, target.log(MAX_BYTES)?);
+        let pager = page(
+            "Journal",
+            target.item,
+            target.act(RowAction::Journal(MAX_BYTES))?.text,
+        );
         Ok(JobResult::Pager(pager.newest_last().into()))
     });
     read.read_only()

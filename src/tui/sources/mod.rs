@@ -1,11 +1,13 @@
 //! The threads that observe terminals, servers, tasks and the previewed screen. Each reports only
 //! changes, and none can delay a frame.
 
-mod preview;
+mod hosts;
+pub mod preview;
 mod servers;
 mod tasks;
-mod terminals;
+pub mod terminals;
 
+pub use hosts::ListedHost;
 pub use preview::{Preview, PreviewContent};
 pub use servers::ListedServer;
 pub use terminals::ListedTerminal;
@@ -19,7 +21,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::core::{Cancel, Context};
-use crate::model::Result;
+use crate::model::{Name, Result};
 use crate::task::{Card, Project};
 use crate::tui::{Item, JobResult};
 
@@ -29,6 +31,8 @@ pub enum Update {
     /// The servers, and the error of any that could not be read.
     Servers(Vec<ListedServer>, Option<String>),
     Tasks(Vec<Card>, Vec<Project>),
+    Host(ListedHost),
+    HostRemoved(Name),
     Preview(Preview),
     /// A job has ended.
     JobEnded(u64, Result<JobResult>),
@@ -99,6 +103,7 @@ impl Sources {
         spawn(source, terminals::follow, tasks.clone());
         spawn(source, servers::follow, layers);
         spawn(source, tasks::follow, task_events);
+        spawn(source, hosts::follow, ());
         spawn(source, preview::follow, items);
         Self {
             servers,

@@ -4,11 +4,13 @@
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Outbox, Update};
 use crate::core::{Cancel, Context, Pane, Target, never, pause};
 use crate::model::Result;
 use crate::text::picture::Picture;
-use crate::tui::{Item, JobTarget};
+use crate::tui::{Item, ItemKind, ItemState, JobTarget, far};
 
 /// The least time between two captures, each of which starts a tmux client.
 const CAPTURE_GAP: Duration = Duration::from_millis(60);
@@ -23,7 +25,7 @@ pub struct Preview {
     pub shown: PreviewContent,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PreviewContent {
     Screen(Picture),
     Log(String),
@@ -39,23 +41,43 @@ pub fn follow(
 ) {
     while let Ok(first) = items.recv() {
         let (item, cancel) = items.try_iter().last().unwrap_or(first);
-        watch(root, interval, outbox, &item, &cancel);
+        let context = Context {
+            cancel: Some(cancel),
+            ..root.clone()
+        };
+        let key = || item.key.clone();
+        let mut show = |shown| outbox.send(Update::Preview(Preview { key: key(), shown }));
+        match &item.host {
+            None => watch(&context, interval, &item, &mut show),
+            Some(_) if item.kind == ItemKind::Host => {
+                show(PreviewContent::Nothing(item.command.clone()))
+            }
+            Some(_) if item.state == ItemState::Unreachable => show(PreviewContent::Nothing(
+                "Its host cannot be reached.".into(),
+            )),
+            Some(host) => far::watch_preview(host, &item, &context, interval, |heard| {
+                show(heard.unwrap_or_else(|error| PreviewContent::Nothing(error.message)));
+            }),
+        }
     }
 }
 
-fn watch(root: &Context, interval: Duration, outbox: &Outbox, item: &Item, cancel: &Cancel) {
+/// Calls `show` at the start and after each change, until `context` is cancelled.
+pub fn watch(
+    mut context: &Context,
+    interval: Duration,
+    item: &Item,
+    show: &mut dyn FnMut(PreviewContent),
+) {
     let terminal = item.terminal.as_ref().filter(|_| item.pane.is_some());
-    let mut context = root.clone();
-    context.cancel = Some(cancel.clone());
     let mut pane =
         terminal.and_then(|(path, _)| context.target(path).and_then(Target::connect).ok());
     let (mut last, mut changed_at) = (None, Instant::now());
     loop {
         let shown =
-            capture(root, item).unwrap_or_else(|error| PreviewContent::Nothing(error.message));
+            capture(context, item).unwrap_or_else(|error| PreviewContent::Nothing(error.message));
         if last.as_ref() != Some(&shown) {
-            let (key, shown) = (item.key.clone(), last.insert(shown).clone());
-            outbox.send(Update::Preview(Preview { key, shown }));
+            show(last.insert(shown).clone());
             changed_at = Instant::now();
         }
         pane.iter().for_each(Pane::wake_on_output);
@@ -65,9 +87,9 @@ fn watch(root: &Context, interval: Duration, outbox: &Outbox, item: &Item, cance
             None => Instant::now() + (changed_at.elapsed() / 4).min(interval),
         };
         let paused =
-            pause(&mut &context, Instant::now() + CAPTURE_GAP).and_then(|()| match &mut pane {
+            pause(&mut context, Instant::now() + CAPTURE_GAP).and_then(|()| match &mut pane {
                 Some(pane) => pause(pane, next),
-                None => pause(&mut &context, next),
+                None => pause(&mut context, next),
             });
         if context.check_cancelled().is_err() {
             return;

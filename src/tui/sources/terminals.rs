@@ -7,6 +7,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::tasks::TaskEvent;
 use super::{Outbox, Update};
@@ -19,11 +20,13 @@ use crate::status::PaneStatus;
 use crate::sys::{self, Process};
 use crate::task::checkout_of;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListedTerminal {
     pub path: String,
     pub row: Row,
-    pub layer: Context,
+    /// `None` for a terminal on a host.
+    #[serde(skip)]
+    pub layer: Option<Context>,
     pub created_at: Timestamp,
     pub token: Option<String>,
     pub pane: Option<PaneId>,
@@ -49,7 +52,7 @@ impl ListedTerminal {
         Self {
             path: terminal.label().into(),
             row: row.clone(),
-            layer: terminal.context.clone(),
+            layer: Some(terminal.context.clone()),
             created_at: meta.created_at,
             token: meta.identity().cloned(),
             pane: meta.pane_id.parse().ok(),
@@ -79,16 +82,22 @@ fn foreground_program(leader: &Process) -> Option<String> {
 
 pub fn follow(root: &Context, interval: Duration, outbox: &Outbox, tasks: &Sender<TaskEvent>) {
     loop {
-        let Err(error) = report(root, interval, outbox, tasks);
+        let Err(error) = report(
+            root,
+            interval,
+            &|all| outbox.send(Update::Terminals(Ok(all))),
+            tasks,
+        );
         outbox.send(Update::Terminals(Err(error)));
         std::thread::sleep(interval);
     }
 }
 
-fn report(
+/// Calls `show` with all the terminals, at the start and after each change.
+pub fn report(
     root: &Context,
     interval: Duration,
-    outbox: &Outbox,
+    show: &dyn Fn(Vec<ListedTerminal>),
     tasks: &Sender<TaskEvent>,
 ) -> Result<Infallible> {
     let events = Events {
@@ -142,9 +151,10 @@ fn report(
         }
         if std::mem::take(&mut has_changed) || !earlier.is_empty() {
             let all = known.values().map(|(_, listed)| listed.clone());
-            outbox.send(Update::Terminals(Ok(all.collect())));
+            show(all.collect());
         }
         pause(&mut feed, branches_due)?;
+        root.check_cancelled()?;
         feed.take_events();
     }
 }

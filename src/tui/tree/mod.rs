@@ -1,12 +1,14 @@
 //! Builds one tree from the sources' listings: terminals, tasks, and each tmux server.
 
+mod hosts;
 mod servers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::servers::sessions;
-use super::sources::{ListedServer, ListedTerminal};
+use super::sources::{ListedHost, ListedServer, ListedTerminal};
 use crate::core::{Context, Finished, KILL_NOTE};
+use crate::model::{Name, split_host};
 use crate::status::PaneStatus;
 use crate::task::{Card, Project, TaskStatus};
 use crate::tui::{Item, ItemKind, ItemState};
@@ -18,6 +20,7 @@ pub struct Listings {
     pub tasks: Vec<Card>,
     pub projects: Vec<Project>,
     pub servers: Vec<ListedServer>,
+    pub hosts: BTreeMap<Name, ListedHost>,
     /// The tokens of the terminals of every task that has been listed.
     task_tokens: BTreeSet<String>,
     /// What the user has looked at, by the row's key. The listings take a moment to say so too.
@@ -54,12 +57,21 @@ impl Listings {
         };
     }
 
+    fn terminal_items(&self, terminals: &[ListedTerminal], root: &Context) -> Vec<Item> {
+        let mut listed = Vec::from_iter(terminals.iter().filter(|each| !self.is_remnant(each)));
+        listed.sort_by_cached_key(|each| {
+            let path = split_host(&each.path).map_or(each.path.as_str(), |(path, _)| path);
+            Vec::from_iter(path.split('/').map(by_number))
+        });
+        listed
+            .into_iter()
+            .map(|each| terminal(each, root))
+            .collect()
+    }
+
     /// Every row, each followed by those below it.
     pub fn items(&self, root: &Context) -> Vec<Item> {
-        let mut listed =
-            Vec::from_iter(self.terminals.iter().filter(|each| !self.is_remnant(each)));
-        listed.sort_by_cached_key(|each| Vec::from_iter(each.path.split('/').map(by_number)));
-        let mut terminals = Vec::from_iter(listed.into_iter().map(terminal));
+        let mut terminals = self.terminal_items(&self.terminals, root);
         let mut tasks = Vec::new();
         for card in &self.tasks {
             let mut with_token = self.terminals.iter().filter(|each| each.token.is_some());
@@ -79,7 +91,15 @@ impl Listings {
             };
             (name, sessions(server))
         });
-        let ours = [("Terminals".into(), terminals), ("Tasks".into(), tasks)];
+        let hosts = self
+            .hosts
+            .values()
+            .flat_map(|each| hosts::host(each, self.terminal_items(&each.terminals, root), root));
+        let ours = [
+            ("Terminals".into(), terminals),
+            ("Tasks".into(), tasks),
+            ("Hosts".into(), hosts.collect()),
+        ];
         let sections = ours.into_iter().chain(servers);
         let mut items = Vec::new();
         for (name, members) in sections.filter(|(_, members)| !members.is_empty()) {
@@ -117,7 +137,7 @@ fn state_of(status: PaneStatus, is_agent: bool, is_at_rest: bool) -> ItemState {
     }
 }
 
-fn terminal(listed: &ListedTerminal) -> Item {
+fn terminal(listed: &ListedTerminal, root: &Context) -> Item {
     let ListedTerminal { row, path, .. } = listed;
     let agent = row.agent.name.clone();
     // A kill is no failure, whatever status it leaves.
@@ -151,7 +171,12 @@ fn terminal(listed: &ListedTerminal) -> Item {
         terminal: Some((path.clone(), listed.created_at)),
         id: pane.as_ref().map(ToString::to_string).unwrap_or_default(),
         pane,
-        ..Item::new(ItemKind::Terminal, key, &row.name, &listed.layer)
+        ..Item::new(
+            ItemKind::Terminal,
+            key,
+            &row.name,
+            listed.layer.as_ref().unwrap_or(root),
+        )
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod answering;
 mod changing;
+mod hosts;
 mod looking;
 mod surviving;
 mod tasks;

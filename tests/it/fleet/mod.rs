@@ -26,15 +26,15 @@ static EVENT_SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
 });
 
 /// A running `events`, and the lines that it has written.
-struct Stream {
+pub struct Stream {
     job: Job,
     lines: Receiver<Value>,
-    snapshot: Value,
+    pub snapshot: Value,
 }
 
 impl Stream {
     /// Returns once it is watching.
-    fn open(sandbox: &Sandbox, arguments: &[&str]) -> Self {
+    pub fn open(sandbox: &Sandbox, arguments: &[&str]) -> Self {
         let mut stream = Self::start(sandbox, arguments);
         stream.snapshot = stream.next();
         assert_eq!(stream.snapshot["type"], "snapshot", "{}", stream.snapshot);
@@ -56,7 +56,7 @@ impl Stream {
     }
 
     #[track_caller]
-    fn next(&self) -> Value {
+    pub fn next(&self) -> Value {
         let line = self.lines.recv_timeout(Duration::from_secs(60));
         let event = line.expect("another event");
         if let Err(fault) = EVENT_SCHEMA.validate(&event) {

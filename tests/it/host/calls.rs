@@ -155,6 +155,23 @@ fn an_agent_and_a_task_on_a_host() {
 }
 
 #[test]
+fn a_lost_terminal_is_restored_on_its_host() {
+    let (near, far) = pair();
+    near.pm(&["run", "t@far", "cd /"]).done(0, "");
+    far.s.tmux(&["kill-server"]);
+    far.s.until_status("t", "dead");
+    assert_eq!(
+        near.pm(&["restore", "--host", "far"])["restored"][0]["terminal"],
+        "t@far"
+    );
+    near.pm(&["run", "t@far", "pwd"]).done(0, "/");
+    assert_eq!(
+        near.pm(&["history", "t@far"])["commands"][0]["command"],
+        "cd /"
+    );
+}
+
+#[test]
 fn attach_lends_this_terminal() {
     let (near, far) = pair();
     let console = Console::open(&near, "pairmux attach t@far; stty -a | grep -o ' icanon'");

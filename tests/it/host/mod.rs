@@ -2,6 +2,7 @@
 
 mod calls;
 mod drops;
+mod events;
 mod setup;
 mod several;
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Far, pair};
 use crate::support::Sandbox;
 
-fn column(rows: &Value, member: &str) -> Value {
+pub fn column(rows: &Value, member: &str) -> Value {
     rows.as_array()
         .unwrap()
         .iter()
@@ -14,7 +14,7 @@ fn column(rows: &Value, member: &str) -> Value {
 }
 
 /// `t` here and on `far`, and a host `gone` that does not answer.
-fn three() -> (Sandbox, Far) {
+pub fn three() -> (Sandbox, Far) {
     let (near, far) = pair();
     near.pm(&["new", "--name", "t"]).expect("created");
     Far::new(Sandbox::new()).added_to(&near, "gone").unplug();
