@@ -38,7 +38,7 @@ pub(super) fn from_silence(seen: &JobEvidence, worded: Option<PromptKind>) -> Op
 /// `None` if nothing suggests a question.
 fn silence_needed(seen: &JobEvidence, is_worded: bool) -> Option<Duration> {
     if !is_parked(seen) {
-        return (is_worded && (seen.unfinished || !seen.is_server())).then_some(WORDING_SETTLE);
+        return (is_worded && seen.unfinished).then_some(WORDING_SETTLE);
     }
     let is_shaped = !seen.full_screen
         && (wording::is_request(&seen.line) || (is_mid_line(seen) && seen.is_prompt_shaped()));

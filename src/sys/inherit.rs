@@ -47,7 +47,7 @@ impl ProcessLimits {
 
     /// Makes them this process's. Returns the names of those that its hard limits keep lower.
     pub fn apply(&self) -> Vec<&'static str> {
-        umask(Mode::from_bits_truncate(self.umask.into()));
+        umask(Mode::from_bits_truncate(self.umask as libc::mode_t));
         let mut lowered = Vec::new();
         for ((resource, name), &(current, maximum)) in RESOURCES.into_iter().zip(&self.limits) {
             if setrlimit(resource, Rlimit { current, maximum }).is_err() {

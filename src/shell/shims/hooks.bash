@@ -35,7 +35,7 @@ __pm_take() {
     (($1 > __pm_taken)) || return 0
     __pm_taken=$1 __pm_id=$1 __pm_shown=$2 __pm_command=$3 __pm_newest=${4-} __pm_kept=''
     __pm_suffix=${5:+$'\nif __pm_keep;then :;fi >/dev/null 2>&-'}
-    builtin printf '%-47s\n' "$1" 1<>"$__pm_receipt" || :
+    builtin printf '%-47s\n' "$1" 3<>"$__pm_receipt" >&3 || :
 }
 
 # The first key of the macro. It puts in the line that runs the command, and mutes readline, which
@@ -130,6 +130,7 @@ __pm_keep() {
 __pm_end() {
     __pm_status=${__pm_kept:-$?} __pm_begun=$1 __pm_seq=$2 __pm_ended=1
     ((__pm_taken >= $1)) || __pm_taken=$1
+    [[ -n $__pm_kept$__pm_modern ]] || __pm_check_syntax
     __pm_left_nothing || __pm_drain
     __pm_mark
     # Once `eval` has turned the line editor off and on again, bash reads on without any prompt.
@@ -138,6 +139,12 @@ __pm_end() {
     ((__pm_status != 2)) || builtin eval ')' || :
     [[ -z $__pm_traced ]] || { __pm_traced='' && builtin set -x; }
     return "$__pm_status"
+}
+
+# In an interactive bash 3.2, `eval` can succeed on a syntax error.
+__pm_check_syntax() {
+    ((__pm_status || BASH_VERSINFO[0] > 3)) ||
+        builtin printf %s "$__pm_command" | BASH_ENV='' "$BASH" -O extglob -n 2>/dev/null || __pm_status=2
 }
 
 # Whether no process that has started since __pm_newest can still print here, as tee may.
@@ -156,7 +163,7 @@ __pm_drain() {
 }
 
 __pm_mark() {
-    ((!__pm_begun)) || builtin printf '%-47s\n' "$__pm_begun $__pm_status $__pm_seq" 1<>"$__pm_receipt" || :
+    ((!__pm_begun)) || builtin printf '%-47s\n' "$__pm_begun $__pm_status $__pm_seq" 3<>"$__pm_receipt" >&3 || :
     builtin printf '\e]133;D;%s;pm=%s.%s.%s\a' "$__pm_status" "$__pm_token" "$__pm_seq" "$__pm_begun" >/dev/tty
     __pm_id=0 __pm_begun=0 __pm_command='' __pm_kept='' __pm_marked=1
     [[ ${PROMPT_COMMAND[*]-}${PS0-}${PS2-}${HISTFILE-}$SHELLOPTS != "$__pm_installed" ]] || return 0
@@ -246,7 +253,8 @@ __pm_surround_hooks() {
     if [[ -z $__pm_array && $theirs != *"$__pm_last_hook" ]]; then
         theirs=${theirs//"$__pm_last_hook"/:}$'\n'$__pm_last_hook
     fi
-    builtin printf -v PROMPT_COMMAND %s "$theirs" || return
+    # bash 3.2 reports success for a read-only variable too.
+    builtin printf -v PROMPT_COMMAND %s "$theirs" && [[ $PROMPT_COMMAND == "$theirs" ]] || return
     [[ -n $__pm_array ]] || return 0
     # Assigning to PROMPT_COMMAND replaces only the first element of an array.
     for index in "${!PROMPT_COMMAND[@]}"; do
@@ -273,10 +281,11 @@ elif [[ -n $__pm_modern ]]; then
     __pm_bind -x '"\e[9002~": __pm_key "$_"'
     __pm_bind -x '"\e[9005~": __pm_restore "$_"'
 else
-    # The draft goes to the kill ring, from which Ctrl-Y brings it back.
-    __pm_bind '"\e[24;8~": "\e[9002~\e[9003~ eval \"$__pm\"\e[9004~"' '"\e[9002~": end-of-line' \
-        '"\e[9003~": unix-line-discard' '"\e[9004~": accept-line'
-    builtin bind -m vi-command '"\e[9002~": vi-append-eol' 2>/dev/null
+    # The draft goes to the kill ring, from which Ctrl-Y brings it back. Inside a macro, an old
+    # readline takes any Escape for the end of vi's insert mode, so these keys start with Ctrl-X.
+    __pm_bind '"\e[24;8~": "\C-x92\C-x93 eval \"$__pm\"\C-x94"' '"\C-x92": end-of-line' \
+        '"\C-x93": unix-line-discard' '"\C-x94": accept-line'
+    builtin bind -m vi-command '"\C-x92": vi-append-eol' 2>/dev/null
 fi
 
 if [[ -n $__pm_resume ]]; then

@@ -64,6 +64,16 @@ macro_rules! needs_wait_evidence {
 }
 pub(crate) use needs_wait_evidence;
 
+/// Whether `shell` is bash 3.2, which macOS has.
+pub fn is_bash_3(shell: &str) -> bool {
+    let version = || {
+        Command::new(program("bash"))
+            .args(["-c", "echo $BASH_VERSION"])
+            .output()
+    };
+    shell == "bash" && version().unwrap().stdout.starts_with(b"3.")
+}
+
 /// The path of a program that `tests/run` installs.
 #[track_caller]
 pub fn program(name: &str) -> PathBuf {

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::in_each_shell;
-use crate::support::{Sandbox, until};
+use crate::support::{Sandbox, is_bash_3, until};
 
 in_each_shell!(
     any_text_arrives_byte_for_byte,
@@ -122,6 +122,9 @@ pub fn a_humans_draft_is_neither_run_nor_joined(shell: &str) {
     s.run("echo mine; ls").done(0, "mine");
     // A shell without a line editor has nowhere to keep it.
     if shell != "dash" {
+        if is_bash_3(shell) {
+            s.human("\x19");
+        }
         s.until_screen("t", "mine\n$ touch theirs");
         s.human("\r");
         until("the draft to run", || s.cwd.join("theirs").exists());
@@ -175,7 +178,10 @@ fn printed_marks_end_nothing(shell: &str) {
 
 pub fn ctrl_c_ends_the_whole_command(shell: &str) {
     let s = Sandbox::with_shell(shell);
-    s.run("cat; touch went-on").expect("awaiting-input");
+    // bash 3.2 itself goes on with the rest of a list.
+    let then = if is_bash_3(shell) { "&&" } else { ";" };
+    s.run(&format!("cat {then} touch went-on"))
+        .expect("awaiting-input");
     let reply = s
         .pm(&["send", "t", "--key", "C-c", "--wait"])
         .expect("done");

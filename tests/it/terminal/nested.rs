@@ -2,7 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 
-use crate::support::{Job, Reply, Sandbox, program, until};
+use crate::support::{Job, Reply, Sandbox, is_bash_3, program, until};
 
 fn nested(s: &Sandbox, command: &str) -> Reply {
     s.pm_with_input(&["run", "t", "-", "--nested"], command.as_bytes())
@@ -20,7 +20,9 @@ fn check(s: &Sandbox) {
     assert_eq!(asked.output(), "Go on? [y/N] ");
     s.pm(&["send", "t", "--text", "5", "--enter", "--wait"])
         .done(5, "");
-    let sleeper = "sh -c 'echo begun; exec sleep 60'; echo went on";
+    // bash 3.2 itself goes on with the rest of a list.
+    let then = if is_bash_3("bash") { "&&" } else { ";" };
+    let sleeper = &format!("sh -c 'echo begun; exec sleep 60' {then} echo went on");
     s.pm(&["run", "t", sleeper, "--nested", "--until", "begun"])
         .expect("pattern-found");
     let interrupted = s

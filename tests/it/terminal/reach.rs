@@ -5,7 +5,7 @@ use std::fs;
 use nix::sys::signal::Signal;
 
 use super::signal;
-use crate::support::{Sandbox, binary, python, until};
+use crate::support::{Sandbox, until};
 
 /// Ends a server that its socket may no longer lead to.
 struct Server(i64);
@@ -146,9 +146,9 @@ fn a_log_that_is_emptied_or_deleted_goes_on_and_admits_the_loss() {
 #[cfg(target_os = "linux")]
 fn random_calls_keys_and_faults_break_no_rule() {
     let model = concat!(env!("CARGO_MANIFEST_DIR"), "/bench/model.py");
-    let mut command = std::process::Command::new(python());
+    let mut command = std::process::Command::new(crate::support::python());
     let output = command
-        .args(["-B", model, &binary(), "600", "0", "150"])
+        .args(["-B", model, &crate::support::binary(), "600", "0", "150"])
         .output()
         .unwrap();
     let printed = [output.stdout, output.stderr].concat();

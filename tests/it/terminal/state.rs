@@ -1,7 +1,7 @@
 //! A command means what it does when it is typed, and finds what its caller and the last one left.
 
 use super::in_each_shell;
-use crate::support::{Sandbox, shows_waits};
+use crate::support::{Sandbox, is_bash_3, shows_waits};
 
 in_each_shell!(
     a_pipeline_and_a_last_argument_carry_over,
@@ -105,11 +105,17 @@ fn what_a_command_does_to_its_shell_leaves_it_usable() {
 #[test]
 fn a_trace_holds_only_the_command() {
     let s = Sandbox::with_shell("bash");
+    // Each `eval` adds a sign, and the old bash needs two.
+    let traced = if is_bash_3("bash") {
+        "+++ echo hello\nhello"
+    } else {
+        "++ echo hello\nhello"
+    };
     s.run("BASH_XTRACEFD=1; set -x").done(0, "");
-    s.run("echo hello").done(0, "++ echo hello\nhello");
+    s.run("echo hello").done(0, traced);
     s.run("set +x; exec 5>&1; BASH_XTRACEFD=5").expect("done");
     s.run("set -x").expect("done");
-    s.run("echo hello").done(0, "++ echo hello\nhello");
+    s.run("echo hello").done(0, traced);
 }
 
 fn output_through_tee_is_the_commands_own(shell: &str) {
