@@ -177,7 +177,7 @@ impl Tmux {
     }
 
     /// Whether any client is attached, which tmux shows by making its socket executable.
-    fn has_clients(&self) -> bool {
+    pub fn has_clients(&self) -> bool {
         let socket = self.socket_path().metadata();
         socket.is_ok_and(|socket| socket.permissions().mode() & 0o100 != 0)
     }

@@ -13,6 +13,9 @@ const ATTEMPTS: usize = 20;
 /// The window option that holds the size to go back to when a viewer leaves.
 pub(super) const SIZE_OPTION: &str = "@pairmux_size";
 
+/// No command has this name. tmux fails on it, and drops the rest of the call.
+const LIST_FIRST: &str = "pairmux-must-list-first";
+
 /// A window to open.
 pub struct Window<'a> {
     pub name: &'a Name,
@@ -20,11 +23,20 @@ pub struct Window<'a> {
     pub unique: &'a str,
     pub size: Size,
     /// As the listing has it. The setting is lifted for as long as the window takes to open.
-    pub has_manual_size: bool,
+    /// `None` if there has been no listing: see [`Error::needs_listing`].
+    pub has_manual_size: Option<bool>,
     /// Several words, which tmux runs without the user's `default-shell`.
     pub program: &'a [OsString],
     /// The pane's pid is added as a last argument.
     pub recorder: &'a [OsString],
+}
+
+impl Error {
+    /// Whether a window was not opened because its name may be in use or its size manual, which
+    /// only a listing can settle.
+    pub fn needs_listing(&self) -> bool {
+        self.says(&[LIST_FIRST])
+    }
 }
 
 impl Tmux {
@@ -34,9 +46,13 @@ impl Tmux {
         if !has_session {
             self.version()?;
         }
+        let is_guarded = has_session && window.has_manual_size.is_none();
         let mut attempts = 1..ATTEMPTS;
         let error = loop {
-            let script = window.script(has_session);
+            let mut script = window.script(has_session);
+            if is_guarded {
+                script = window.guard().followed_by(script);
+            }
             let command = script.summary();
             let outcome = match has_session {
                 true => self.run(&script),
@@ -50,6 +66,7 @@ impl Tmux {
                         stderr: format!("it reported no pane: {}", printed.trim()),
                     },
                 },
+                Err(error) if error.needs_listing() => return Err(error),
                 Err(error) => error,
             };
             has_session = error.says(&["duplicate session"]);
@@ -72,6 +89,23 @@ impl Tmux {
 }
 
 impl Window<'_> {
+    /// A command that fails unless the window can be opened without a listing, which would cost a
+    /// tmux client of its own.
+    fn guard(&self) -> Script {
+        let is_namesake = format!("#{{?#{{==:#{{{NAME_OPTION}}},{}}},1,}}", self.name);
+        let obstacles = [
+            // The target does not exist, so that `window-size` is the global option. With a viewer
+            // attached, tmux would read the option of the viewer's window instead.
+            "#{window_id}",
+            "#{?#{==:#{window-size},manual},1,}",
+            &format!("#{{S:#{{W:#{{P:{is_namesake}}}}}}}"),
+        ];
+        // An expansion that tmux gives up on is empty, and so counts as an obstacle.
+        let is_clear = format!("#{{?{},0,1}}", obstacles.concat());
+        let nowhere = format!("={}:", self.unique);
+        Script::of(["if-shell", "-F", "-t", &nowhere, &is_clear, "", LIST_FIRST])
+    }
+
     fn script(&self, has_session: bool) -> Script {
         let (columns, rows) = (
             self.size.columns().to_string(),
@@ -80,8 +114,8 @@ impl Window<'_> {
         let size = ["-x", &columns, "-y", &rows];
         let target = &format!("{SESSION_TARGET}={}", self.unique);
         let sizing = |script: Script, value| match self.has_manual_size {
-            true => script.then(["set-option", "-gw", "window-size", value]),
-            false => script,
+            Some(true) => script.then(["set-option", "-gw", "window-size", value]),
+            _ => script,
         };
         let script = if has_session {
             // On the user's own server, this hides a global hook from our session alone.

@@ -23,7 +23,7 @@ const DEFAULT_INTERVAL: Span = Span::seconds(1);
 /// Polling more often than this would overload the tmux server.
 const MIN_INTERVAL: Duration = Duration::from_millis(20);
 const DEFAULT_LINES: u16 = 50;
-/// The most output in one match, however long its lines are.
+/// The output in one match by default, however long its lines are.
 const OUTPUT_BUDGET: usize = 16 << 10;
 
 /// Follow what happens to terminals, as JSON lines; with --wait, return at the first event
@@ -70,6 +70,9 @@ pub struct Events {
     /// Lines of recent output in each match [default: 50]
     #[arg(long, value_name = "COUNT")]
     pub lines: Option<u16>,
+    /// Bytes of that output to keep [default: 16384]
+    #[arg(long, value_name = "BYTES")]
+    pub max_bytes: Option<usize>,
     /// End after this many events
     #[arg(long, value_name = "COUNT")]
     pub max: Option<u64>,
@@ -135,7 +138,10 @@ impl Events {
             )?,
             pattern,
             interval: MIN_INTERVAL.max(self.interval.unwrap_or(DEFAULT_INTERVAL).0),
-            output: Limits::tail(self.lines.unwrap_or(DEFAULT_LINES).into(), OUTPUT_BUDGET),
+            output: Limits::tail(
+                self.lines.unwrap_or(DEFAULT_LINES).into(),
+                args::budget(self.max_bytes.or(Some(OUTPUT_BUDGET))),
+            ),
         };
         Feed::start(context, settings, origin, interest, self.assume_busy)
     }

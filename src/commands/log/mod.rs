@@ -13,7 +13,7 @@ use super::turns::{LoggedTurn, logged_turns};
 use crate::commands::args::CommandId;
 use crate::commands::{Call, Printed, args};
 use crate::core::{CommandSpan, Context, Pane, Target};
-use crate::model::Result;
+use crate::model::{ErrorKind, Result};
 use crate::reply::{Body, OutputText, PaneName, Plain, Reply, Status};
 use crate::text::Limits;
 
@@ -172,9 +172,16 @@ impl Log {
             return Ok(None);
         };
         let recording = pane.require_recording()?;
+        let command = id.find(recording).map_err(|mut error| {
+            // Earlier releases refused the pair of flags as such. A call that still fails keeps its status.
+            if self.grep.is_some() && error.kind == ErrorKind::BadArgs {
+                error.kind = ErrorKind::Usage;
+            }
+            error
+        })?;
         let span = match pane.is_alive() {
-            true => recording.span(&id.find(recording)?)?,
-            false => recording.final_span(&id.find(recording)?)?,
+            true => recording.span(&command)?,
+            false => recording.final_span(&command)?,
         };
         recording.require_intact(&span)?;
         Ok(Some(span))

@@ -69,7 +69,7 @@ impl Reopening {
         let opening = Opening {
             name: &terminal.name,
             journal,
-            has_manual_size: listing.has_manual_size,
+            has_manual_size: Some(listing.has_manual_size),
             meta: Meta {
                 life,
                 life_offset,

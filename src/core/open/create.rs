@@ -9,11 +9,13 @@ use crate::journal::{Ended, Event, Journal, Kind, Meta, Recipe};
 use crate::model::{Error, ErrorKind, Name, Result};
 use crate::shell::Gate;
 use crate::sys::{Lock, private_dir};
+use crate::tmux::TerminalListing;
 
 /// A name that nobody else can take while this lasts.
 pub struct Reservation {
     name: Name,
-    has_manual_size: bool,
+    /// `None` if the server has not been asked for a listing.
+    has_manual_size: Option<bool>,
     _lock: Lock,
 }
 
@@ -41,16 +43,13 @@ pub fn reserve(context: &Context, wanted: Option<Name>) -> Result<Reservation> {
             {
                 return Ok(Reservation {
                     name,
-                    has_manual_size: listing.has_manual_size,
+                    has_manual_size: Some(listing.has_manual_size),
                     _lock: lock,
                 });
             }
         }
     };
-    let exists = |why: &str| {
-        Error::new(ErrorKind::Exists, format!("the name {name} {why}"))
-            .with_hint(context.hints.command(["ls"]))
-    };
+    let exists = |why| name_taken(context, &name, why);
     let lock = store
         .reserve(&name)?
         .ok_or_else(|| exists("is being given to another terminal"))?;
@@ -61,31 +60,44 @@ pub fn reserve(context: &Context, wanted: Option<Name>) -> Result<Reservation> {
     {
         return Err(exists("has a journal that belongs to another socket"));
     }
+    // A name without a journal is nearly always free, and the call that opens the window makes sure.
+    let needs_listing = store.journal(&name).dir().exists() || context.endpoint.tmux.has_clients();
+    let listing = needs_listing.then(|| vacate(context, &name, meta.as_ref()));
+    Ok(Reservation {
+        name,
+        has_manual_size: listing.transpose()?.map(|listing| listing.has_manual_size),
+        _lock: lock,
+    })
+}
+
+/// Lists the server's terminals, and clears away a dead one's pane that has the name. Fails if a
+/// live one has it. `meta` is that of the name's last terminal.
+pub fn vacate(context: &Context, name: &Name, meta: Option<&Meta>) -> Result<TerminalListing> {
     let listing = context.endpoint.tmux.list_terminals()?;
     // The pane of a live terminal is not listed if another server has taken the socket.
-    let is_listed = listing.panes.iter().any(|pane| pane.name == name);
-    if let Some(terminal) = context.recorded(&name).filter(|_| !is_listed)
+    let is_listed = listing.panes.iter().any(|pane| pane.name == *name);
+    if let Some(terminal) = context.recorded(name).filter(|_| !is_listed)
         && terminal.meta.live_leader().is_some()
     {
         return Err(terminal.on_lost_server());
     }
-    for pane in listing.panes.iter().filter(|pane| pane.name == name) {
+    for pane in listing.panes.iter().filter(|pane| pane.name == *name) {
         // A pane outlasts its program's exit by a moment.
         let is_ours = meta
-            .as_ref()
             .and_then(|meta| meta.leader)
             .is_some_and(|l| l.pid == pane.pid);
         let has_exited = is_ours && !Pane::open(context.terminal(name.as_str())?)?.is_alive();
         if !pane.dead && !has_exited {
-            return Err(exists("is in use"));
+            return Err(name_taken(context, name, "is in use"));
         }
         context.endpoint.tmux.kill_pane(&pane.id)?;
     }
-    Ok(Reservation {
-        name,
-        has_manual_size: listing.has_manual_size,
-        _lock: lock,
-    })
+    Ok(listing)
+}
+
+fn name_taken(context: &Context, name: &Name, why: &str) -> Error {
+    Error::new(ErrorKind::Exists, format!("the name {name} {why}"))
+        .with_hint(context.hints.command(["ls"]))
 }
 
 /// Creates the journal and the pane. A failure leaves neither, and the old journal in its place.

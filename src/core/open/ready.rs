@@ -6,7 +6,7 @@ use super::SHELL_TIMEOUT;
 use crate::core::{Check, Keyboard, Pane, follow};
 use crate::journal::{Activity, Mode};
 use crate::model::Result;
-use crate::shell::Gate;
+use crate::shell::{Gate, Phase};
 use crate::status::agent::AgentObservation;
 use crate::status::{Observation, PaneStatus, SETTLE};
 use crate::sys;
@@ -46,6 +46,11 @@ pub fn await_agent(pane: &mut Pane, deadline: Instant) -> Result<Observation> {
 pub fn await_start(pane: &mut Pane, gate: &Gate) -> Result<Observation> {
     let (began, mode) = (Instant::now(), pane.require_recording()?.terminal.meta.mode);
     let ready = follow(pane, began + sys::within(SHELL_TIMEOUT), |pane| {
+        // A probe would only slow down a shell whose prompt is about to be marked.
+        let is_at_prompt = pane.require_recording()?.progress().phase == Phase::Prompt;
+        if mode == Mode::Hooks && !is_at_prompt && pane.is_alive() && began.elapsed() < SETTLE {
+            return Ok(Check::Again(began + SETTLE));
+        }
         let has_begun = gate.is_passed() && began.elapsed() >= SETTLE;
         let mut observed = pane.observe()?;
         if observed.unhooked.is_some() && Keyboard::repair_hooks(pane)? {

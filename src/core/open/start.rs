@@ -1,14 +1,16 @@
 //! Starting one life of a terminal: its pane, its recorder, and its shell or program.
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Context as _;
 
+use super::create::vacate;
 use super::{Blueprint, Occupant, SHELL_TIMEOUT};
 use crate::core::{Context, Pane, Terminal};
 use crate::journal::{Journal, Meta, Mode};
 use crate::model::{Name, Result};
-use crate::recorder::{self, Continuity, Link};
+use crate::recorder::{self, Checkpoint, Continuity, Link};
 use crate::shell::{Dialect, Gate, Launch, host};
 use crate::sys;
 use crate::tmux::Window;
@@ -18,7 +20,7 @@ pub struct Opening<'a> {
     pub name: &'a Name,
     pub journal: &'a Journal,
     /// As [`Window::has_manual_size`].
-    pub has_manual_size: bool,
+    pub has_manual_size: Option<bool>,
     /// What does not depend on the pane or on the blueprint.
     pub meta: Meta,
 }
@@ -38,25 +40,41 @@ pub fn start(
     );
     let recorder = recorder::command(journal, &socket, &launch.token, Continuity::Unbroken, limit);
     let recorder = recorder.context("cannot find the pairmux binary")?;
-    let pane = endpoint.tmux.open(&Window {
-        name,
-        unique: &format!("new-{}", launch.token),
-        size: opening.meta.size,
-        has_manual_size: opening.has_manual_size,
-        program: &[
-            recorder[0].clone(),
-            host::COMMAND.into(),
-            gate.path().into(),
-            endpoint.runtime.host_socket(&launch.token)?.into(),
-        ],
-        recorder: &recorder,
-    })?;
+    let host = [
+        recorder[0].clone(),
+        host::COMMAND.into(),
+        gate.path().into(),
+        endpoint.runtime.host_socket(&launch.token)?.into(),
+    ];
+    let open = |has_manual_size| {
+        endpoint.tmux.open(&Window {
+            name,
+            unique: &format!("new-{}", launch.token),
+            size: opening.meta.size,
+            has_manual_size,
+            program: &host,
+            recorder: &recorder,
+        })
+    };
+    let pane = match open(opening.has_manual_size) {
+        Err(error) if error.needs_listing() => {
+            open(Some(vacate(context, name, None)?.has_manual_size))
+        }
+        opened => opened,
+    }?;
     let connect = || -> Result<Pane> {
-        Link::connect_soon(&socket, || true).context("cannot start the terminal's recorder")?;
         let leader = sys::process(pane.pid);
         let server = leader
             .as_ref()
             .and_then(|leader| sys::process(leader.parent));
+        // tmux keeps the output for the recorder from now on, so a shell can start beside it. A
+        // program waits for the rest, because its first act may be a call about its own terminal.
+        let starts_early = opening.meta.mode == Mode::Hooks;
+        let mut release = || gate.release(&launch, Instant::now() + sys::within(SHELL_TIMEOUT));
+        if starts_early {
+            release()?;
+        }
+        await_recorder(journal, &socket)?;
         journal.write_meta(&Meta {
             pane_id: pane.id.to_string(),
             tty: pane.tty.clone(),
@@ -66,11 +84,25 @@ pub fn start(
             ..opening.meta
         })?;
         let connected = Pane::connect(context.terminal(name.as_str())?)?;
-        gate.release(&launch, Instant::now() + sys::within(SHELL_TIMEOUT))?;
+        if !starts_early {
+            release()?;
+        }
         Ok(connected)
     };
     let connected = connect().inspect_err(|_| drop(endpoint.tmux.kill_pane(&pane.id)))?;
     Ok((connected, gate))
+}
+
+/// Waits until the recorder listens, or has recorded the exit of a shell that ended at once.
+fn await_recorder(journal: &Journal, socket: &Path) -> anyhow::Result<()> {
+    let has_finished = || {
+        let state = Checkpoint::open(journal).and_then(|checkpoint| checkpoint.read());
+        state.is_some_and(|state| state.progress.exit.is_some())
+    };
+    match Link::connect_soon(socket, || !has_finished()) {
+        Err(error) if !has_finished() => Err(error).context("cannot start the terminal's recorder"),
+        _ => Ok(()),
+    }
 }
 
 impl Opening<'_> {

@@ -53,7 +53,7 @@ fn the_tools_with_their_hints_and_arguments() {
     pairmux_history [RI] host prev:boolean tail:integer terminal*
     pairmux_restart [DO] cwd force:boolean host terminal*
     pairmux_restore [IO] dry_run:boolean host terminals:array
-    pairmux_events [O] all_hosts:boolean assume_busy:boolean branch host interval lines:integer max:integer notify:boolean on pane pattern session since status terminal:array timeout tree:boolean window
+    pairmux_events [O] all_hosts:boolean assume_busy:boolean branch host interval lines:integer max:integer max_bytes:integer notify:boolean on pane pattern session since status terminal:array timeout tree:boolean window
     pairmux_report [] host text*
     pairmux_tell [DO] clear:boolean command:boolean host max_bytes:integer terminal* text* timeout wait:boolean
     pairmux_screen [RI] explain:boolean file host terminal

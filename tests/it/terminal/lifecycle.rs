@@ -104,6 +104,37 @@ fn a_server_that_sizes_its_windows_by_hand_survives_and_keeps_doing_so() {
 }
 
 #[test]
+fn a_live_terminal_keeps_its_name_from_a_caller_who_lacks_its_journal() {
+    let mut s = Sandbox::with_shell("bash");
+    s.set("PAIRMUX_STATE_DIR", s.fresh("state"));
+    s.pm(&["new", "--name", "t"]).fails("E_EXISTS");
+    assert_eq!(s.tmux(&["list-panes", "-a"]).lines().count(), 1);
+}
+
+#[test]
+fn a_further_terminal_takes_one_call_of_tmux() {
+    let s = Sandbox::with_shell("bash");
+    let (calls, tmux) = (s.fresh("calls"), crate::support::program("tmux"));
+    let spy = format!("echo >>{}; exec {} \"$@\"", calls.display(), tmux.display());
+    s.stub("tmux", &spy);
+    s.pm(&["new", "--name", "u"]).expect("created");
+    assert_eq!(std::fs::read_to_string(calls).unwrap(), "\n");
+}
+
+#[test]
+fn a_shell_that_ends_as_it_starts_leaves_its_output_and_code() {
+    let s = Sandbox::new();
+    s.write("home/.bashrc", "echo refused; exit 7");
+    for _ in 0..5 {
+        let reply = s.pm(&["new"]).expect("dead");
+        assert!(
+            reply.output().starts_with("refused") && reply["exit_code"] == 7,
+            "{reply}"
+        );
+    }
+}
+
+#[test]
 fn a_failed_new_leaves_nothing_and_keeps_the_old_journal() {
     let mut s = Sandbox::with_shell("bash");
     s.run("echo earlier").done(0, "earlier");

@@ -197,6 +197,8 @@ fn a_search_can_keep_to_one_command_and_to_its_first_matches() {
     assert_eq!(log(&["--tail", "2"]).output(), "59\n60");
     assert_eq!(log(&["--head", "2"]).output(), "11\n12\n…");
     log(&["--max-matches", "2"]).fails("E_BAD_ARGS");
+    let unknown = s.pm(&["log", "t", "--cmd", "9", "--grep", "x"]);
+    assert_eq!(unknown.fails("E_BAD_ARGS").exit_status, 2);
 }
 
 #[test]
