@@ -27,6 +27,8 @@ fn without_sockets_a_call_says_why_and_changes_nothing() {
         "new --name t",
         "send t --key C-c",
         "wait t --done",
+        "restart t",
+        "restore",
         "kill t",
         "kill --all",
         "note t hello",
