@@ -130,7 +130,7 @@ impl ServerHandler for ToolServer {
         let described = self
             .tools
             .iter()
-            .map(|tool| tool.describe(tool.result_form(&call)));
+            .map(|tool| toolset::listed(tool, tool.result_form(&call)));
         Ok(ListToolsResult::with_all_items(described.collect()))
     }
 

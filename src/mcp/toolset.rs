@@ -1,7 +1,11 @@
 //! Which of the registry's tools a server offers, and what a model is told of them as a whole.
 
-use clap::ValueEnum;
+use std::sync::Arc;
 
+use clap::ValueEnum;
+use serde_json::json;
+
+use super::client::ResultForm;
 use super::tool::OfferedTool;
 use crate::commands::{Tool, Toolset, registry};
 
@@ -9,8 +13,8 @@ const ADVICE: [(Toolset, &str); 4] = [
     (
         Toolset::Terminal,
         "Terminals keep their state. Open one with pairmux_new, or with create in pairmux_run. A \
-         command that outlasts its timeout goes on: wait for it with pairmux_wait and done. Answer \
-         questions with pairmux_send. Never type a secret: hand over with pairmux_wait, human and \
+         command that outlasts its timeout goes on: wait for it with pairmux_wait, done and prompt. \
+         Answer questions with pairmux_send, and menus with its choose. Never type a secret: hand over with pairmux_wait, human and \
          notify.",
     ),
     (
@@ -48,6 +52,17 @@ pub fn tools(chosen: &[Toolset]) -> Vec<OfferedTool> {
     };
     tools.sort_by_key(|offered| (offered.tool.toolset, rank(offered).unwrap_or(FIRST.len())));
     tools
+}
+
+/// A tool as `tools/list` has it. The schemas of the default tools' replies would more than double
+/// that list, so these tools promise only the envelope.
+pub fn listed(offered: &OfferedTool, form: ResultForm) -> rmcp::model::Tool {
+    if offered.tool.toolset != Toolset::Terminal {
+        return offered.describe(form);
+    }
+    let envelope = json!({"type": "object", "required": ["schema", "ok", "status"]});
+    let described = offered.describe(ResultForm::ContentOnly);
+    described.with_raw_output_schema(Arc::new(rmcp::model::object(envelope)))
 }
 
 pub fn instructions(sets: &[Toolset], read_only: bool) -> String {

@@ -134,20 +134,20 @@ fn runs(pane: &Pane, is_wanted: impl Fn(&str) -> bool) -> bool {
 impl Reply<TurnReply> {
     /// Leaves out how to give input if the caller has just done so, at a prompt like the new one.
     pub fn drop_repeated_advice(&mut self, pane: &Pane, answered: &Prompt) {
-        let is_routine = |prompt: &Prompt| match (answered.kind, prompt.kind) {
-            (PromptKind::Open, PromptKind::Open) => {
-                // IPython and irb count their lines, and every REPL has a prompt for continuing one.
-                let shape = |text: &str| text.replace(char::is_numeric, "");
-                shape(&prompt.text) == shape(&answered.text)
-                    || prompt.text.ends_with('>')
-                    || prompt.text == "..."
-            }
-            kinds => kinds == (PromptKind::Raw, PromptKind::Raw),
+        let Some(prompt) = &self.body.state.prompt else {
+            return;
         };
-        if self.body.state.prompt.as_ref().is_some_and(is_routine) {
-            let known = [answer(pane), keys(pane)];
-            self.next.retain(|hint| !known.contains(hint));
-        }
+        // IPython and irb count their lines, and every REPL has a prompt for continuing one.
+        let shape = |text: &str| text.replace(char::is_numeric, "");
+        let is_repl = shape(&prompt.text) == shape(&answered.text)
+            || prompt.text.ends_with('>')
+            || prompt.text == "...";
+        let known = match answered.kind {
+            _ if is_repl => vec![keys(pane), answer(pane)],
+            PromptKind::Raw => vec![keys(pane)],
+            _ => Vec::new(),
+        };
+        self.next.retain(|hint| !known.contains(hint));
     }
 }
 

@@ -8,6 +8,7 @@ mod routings;
 mod table;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use table::{AGENTS, FLEETS, HOSTS, PEOPLE, SETUP, TASKS, TERMINALS, TRANSCRIPTS, VERSION};
 
@@ -112,6 +113,7 @@ impl CommandSpec {
             tool: Some(Tool::of::<R>(toolset, title, traits)),
             ..Self::request::<R>(name)
         }
+        .edited(wording::of(name, toolset))
     }
 
     /// A command that uses the terminal or the standard streams itself, and returns no reply.

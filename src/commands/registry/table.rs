@@ -5,7 +5,7 @@ use super::Surplus::{Ignored, Kept};
 use super::routings::{
     ATTACH, EVENTS, LS, MAKES_NAME, RUN, SCREENSHOT, TASK_START, TELL, TURN, WAIT,
 };
-use crate::commands::Edit::{self, Describe, Rename, Summarise};
+use crate::commands::Edit::{self, Describe, Rename};
 use crate::commands::Toolset::{Agent, Mux, Task, Terminal};
 use crate::commands::{
     Tool, agent, answer, attach, choose, doctor, events, history, host, kill, log, ls, mux, new,
@@ -57,12 +57,7 @@ pub const AGENTS: &[CommandSpec] = &[
 
 #[rustfmt::skip]
 pub const FLEETS: &[CommandSpec] = &[
-    CommandSpec::tool::<events::Events>("events", Terminal, "Wait for an event", WAITS).on_hosts(EVENTS).edited(&[
-        Summarise("Wait for the next change of status among many terminals or panes, or for \
-            the condition in on. The selectors combine with \"and\"."),
-        Describe("max", "Return after this many events [default: the first]"),
-        Describe("timeout", "How long to wait [default: 10m]"),
-    ]),
+    CommandSpec::tool::<events::Events>("events", Terminal, "Wait for an event", WAITS).on_hosts(EVENTS),
     CommandSpec::tool::<supervise::Supervise>("supervise", Agent, "Hand workers to a supervisor", EXECUTES),
     CommandSpec::tool::<note::Report>("report", Terminal, "Report to your driver", 0),
     CommandSpec::group("mux", "Work with any tmux session, window or pane; --socket default is your own tmux", &[

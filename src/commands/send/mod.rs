@@ -133,7 +133,7 @@ impl SendInput {
                 let reply = Reply::about(&pane, Status::Sent);
                 keyboard.type_input(&mut pane, &input)?;
                 let to_job = (!keyboard.is_at_prompt())
-                    .then(|| "the input went to the program that is running".into());
+                    .then(|| "the running program got it; --wait returns its answer".into());
                 let look = pane.is_full_screen().then_some("--screen");
                 reply
                     .with_next(to_job)

@@ -26,7 +26,8 @@ class Caller:
         reply = self.result.structured_content
         assert reply and reply["status"] == expected, (tool, self.result)
         assert self.result.is_error == (expected == "error")
-        jsonschema.validate(reply, self.tools[tool].output_schema | {"additionalProperties": False})
+        schema = self.tools[tool].output_schema
+        jsonschema.validate(reply, schema | {"additionalProperties": "properties" not in schema})
         self.uncalled.discard(tool)
         return reply
 

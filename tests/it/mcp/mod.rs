@@ -3,6 +3,7 @@
 mod calls;
 mod clients;
 mod order;
+mod size;
 mod toolsets;
 
 use crate::support::tool;
