@@ -13,9 +13,9 @@ from pathlib import Path
 
 from rig import Rig
 
-SIZE = "132x30"
+SIZE = "140x32"
 AGENT = r"""
-import os, sys, tty
+import json, os, subprocess, sys, tty
 rule, dashes = ("\x1b[90m" + mark * os.get_terminal_size().columns + "\x1b[m" for mark in "─╌")
 step = "\x1b[32m●\x1b[m \x1b[1m{}\x1b[m({})".format
 box = [rule, "❯\u00a0", rule]
@@ -38,6 +38,10 @@ screens = {
 }
 tty.setraw(0)
 print("\x1b[?2004h\x1b[?25l" + "\r\n".join(screens[sys.argv[1]]), end="", flush=True)
+if sys.argv[2:3] == ["saying"]:
+    report = [os.environ["BINARY"], "agent", "state", "idle", "--agent", "claude"]
+    payload = {"hook_event_name": "Stop", "last_assistant_message": sys.argv[3]}
+    subprocess.run(report, input=json.dumps(payload).encode())
 while os.read(0, 1):
     pass
 """
@@ -58,12 +62,15 @@ def stage(rig: Rig) -> None:
         (tools / name).write_text(script, encoding="utf-8")
         (tools / name).chmod(0o755)
     rig.env["PATH"] = f"{tools}:{rig.env['PATH']}"
+    rig.env["BINARY"] = str(rig.binary)
     for name in (".bashrc", ".bash_profile"):
         (rig.root / name).write_text(f"PS1='$ '\nPATH={rig.env['PATH']}\n")
     (rig.root / ".gitconfig").write_text("[user]\nname = pairmux\nemail = pairmux@example.com\n")
 
     def shell(script: str) -> None:
-        subprocess.run(["sh", "-ec", script, rig.binary], cwd=project, env=rig.env, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["sh", "-ec", script, rig.binary], cwd=project, env=rig.env, check=True, stdout=subprocess.DEVNULL
+        )
 
     shell("""
         git init -q -b main; echo shop >README; git add .; git commit -qm start
@@ -78,10 +85,13 @@ def stage(rig: Rig) -> None:
         "$0" task start 'Retry failed payments, with backoff' --branch retry-payments \\
             --cmd "$save $save echo >retry.rs; exec claude asks"
         "$0" task start 'Speed up search' --branch fast-search --cmd "$save exec claude works"
-        "$0" task start 'Fix the typos' --branch typos --cmd "$save true"
+        "$0" task start 'Add a CSV export' --branch csv-export \\
+            --cmd "echo >csv.rs; exec claude rests saying 'Reports now download as CSV.'"
+        "$0" task start 'Add a health check' --branch health \\
+            --cmd "echo health >routes.rs; exec claude rests saying 'GET /health answers ok.'"
+        echo home >routes.rs; git add routes.rs; git commit -qm routes
         "$0" --socket default mux new-session shop
         "$0" --socket default mux rename @0 code
-        "$0" --socket default mux split %0 --right --cmd 'exec tail -f README'
         "$0" --socket default mux new-window shop --name notes --cwd "$HOME"
     """)
 
@@ -105,9 +115,9 @@ def main(rig: Rig, output: Path) -> None:
     command = f"unset TMUX; COLORTERM=truecolor exec {rig.binary} tui"
     where = ("--cwd", str(rig.root / "shop"), "--size", SIZE)
     rig.call("--socket", "viewer", "mux", "new-session", "viewer", *where, "--cmd", command)
-    await_text(rig, "2 need you", "↑2 ±", "done")
-    viewer(rig, "send-keys", "g", "BTab")
-    await_text(rig, "sqlx migrate run")
+    await_text(rig, "4 need you", "2 finished", "↑2 ↓1 ±", "conflict")
+    viewer(rig, "send-keys", "g", "Tab", "Tab")
+    await_text(rig, "choose an option", "idempotency")
     rig.call("--socket", "viewer", "screenshot", "viewer", "--output", str(output.resolve()))
 
 

@@ -2,7 +2,9 @@
 """Times `task ls` over twenty live tasks, and one start, diff, complete and abort.
 
 Usage: bench/task.py BINARY [--tasks N] [--files N] [--runs N]
-Exits with 1 if the median of `task ls` misses its goal.
+Every task is behind its base and has uncommitted work that conflicts with it. `task ls` keeps the
+conflicts that it finds, so it is also timed just after the base has moved.
+Exits with 1 if either median misses its goal.
 """
 
 import argparse
@@ -20,7 +22,7 @@ GOAL_MS = 300
 # One commit, one edit and one new file; then it waits, as an agent at a question does.
 WORK = (
     'echo 1 >"$PAIRMUX_TASK"; git add .; git commit -qm work; '
-    'echo 2 >>"$PAIRMUX_TASK"; echo 3 >"$PAIRMUX_TASK.new"; printf "Done? "; read -r line'
+    'echo 2 >>"$PAIRMUX_TASK"; echo 3 >new; printf "Done? "; read -r line'
 )
 
 
@@ -54,24 +56,30 @@ def show(label: str, times: list[float]) -> None:
 
 
 def measure(scratch: Scratch, tasks: int, runs: int) -> float:
-    """Prints every figure, and returns the median of `task ls`."""
+    """Prints every figure, and returns the greater median of `task ls`."""
     names = [f"task{number}" for number in range(tasks)]
     starts = [scratch.call("task", "start", WORK, "--cmd", "sh -c", "--branch", n) for n in names]
     for name in names:
         scratch.call("wait", name, "--timeout", "60s")
+    after_move = []
+    for _ in range(runs):
+        scratch.run("sh", "-ec", "echo base >>new; git add new; git commit -qm later")
+        after_move.append(scratch.call("task", "ls"))
     listings = [scratch.call("task", "ls") for _ in range(runs)]
-    for _, reply in listings:
-        rows = [(task["status"], task["ahead"], task["dirty"]) for task in reply["tasks"]]
-        if rows != [("awaiting-input", 1, True)] * tasks:
+    for _, reply in after_move + listings:
+        rows = [(task["status"], task["ahead"], task["conflicts"]) for task in reply["tasks"]]
+        if rows != [("awaiting-input", 1, ["new"])] * tasks:
             sys.exit(f"task ls gave a wrong answer: {rows}")
     show("task start", [took for took, _ in starts])
     show("task ls", [took for took, _ in listings])
+    show("  base moved", [took for took, _ in after_move])
+    scratch.run("sh", "-ec", "git rm -q new; git commit -qm agree")
     show("task diff", [scratch.call("task", "diff", name)[0] for name in names])
     for name in names[::2]:
         scratch.call("send", name, "--enter", "--wait")
     show("task complete", [scratch.call("task", "complete", name)[0] for name in names[::2]])
     show("task abort", [scratch.call("task", "abort", name)[0] for name in names[1::2]])
-    return statistics.median(took for took, _ in listings)
+    return max(statistics.median(took for took, _ in each) for each in (listings, after_move))
 
 
 def main() -> int:

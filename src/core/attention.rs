@@ -17,7 +17,7 @@ use crate::text::abridged;
 /// Holds the id of the last finish that was looked at.
 const SEEN_FILE: &str = "seen";
 const MAX_SEEN_LEN: usize = 64;
-/// A row has room for this many columns of a dialog's subject.
+/// A row has room for this many characters of a dialog's subject.
 const MAX_SUBJECT: usize = 4000;
 
 /// The members of a row that say so.
@@ -107,10 +107,7 @@ impl Pane {
         let sent = self
             .recording()
             .and_then(|recording| recording.index.sent.as_ref());
-        let report = self.report_journal().agent_report();
-        let turn = report
-            .filter(|report| report.has_live_process())
-            .and_then(|report| report.turn);
+        let turn = self.current_report().and_then(|report| report.turn);
         if let Some(turn) = turn.filter(|turn| sent.is_none_or(|sent| sent.ts < turn.at)) {
             return Some(Finished {
                 at: turn.at,
@@ -119,8 +116,9 @@ impl Pane {
                 id: turn.at,
             });
         }
-        // No hook has reported the end of what `tell` or `answer` began.
-        let began_turn = |sent: &&Event| sent.checked && sent.text != "text";
+        // No hook has reported the end of what a message or an answer began.
+        let began_turn =
+            |sent: &&Event| sent.text.contains("enter") || (sent.checked && sent.text != "text");
         self.finished_at_last_output(sent.filter(began_turn)?.ts)
     }
 

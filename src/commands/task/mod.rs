@@ -138,10 +138,16 @@ impl TaskReply {
             _ => format!("{branch} is aborted"),
         }];
         self.recovery_ref.clone_from(&record.recovery_ref);
+        let is_squash = record.landing.as_ref().is_some_and(|merge| merge.is_squash);
+        let what = if is_squash {
+            "its own commits are "
+        } else {
+            ""
+        };
         lines.extend(
             self.recovery_ref
                 .iter()
-                .map(|name| format!("saved in {name}")),
+                .map(|name| format!("{what}saved in {name}")),
         );
         let nested_refs = self.bounded("nested_refs", record.nested_refs.clone(), max_bytes);
         for NestedRef { path, name } in self.nested_refs.insert(nested_refs) {

@@ -85,7 +85,7 @@ impl Pane {
     }
 
     /// The hooks' latest report, if whoever made it is still there.
-    fn current_report(&self) -> Option<AgentReport> {
+    pub(in crate::core) fn current_report(&self) -> Option<AgentReport> {
         let phase_at = self
             .recording()
             .map(|recording| recording.progress().phase_at);

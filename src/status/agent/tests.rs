@@ -237,6 +237,7 @@ fn the_gist_of_a_dialog_is_its_command_or_its_file() {
         ("copilot-command-56x24.ansi", "touch f2"),
         ("opencode-command-moved-100x30.ansi", "touch mock-file.txt"),
         ("codex-edit-84x26.ansi", "/home/me/x2/demo/mock-file.txt"),
+        ("claude-edit-90x28.ansi", "mock-file.txt"),
         ("claude-trust-48x28.ansi", "Trust this folder?"),
     ] {
         assert_eq!(dialog(name).gist(), gist, "{name}");

@@ -13,6 +13,8 @@ const PAN: usize = 20;
 
 impl App {
     pub fn handle(&mut self, input: InputEvent) {
+        // Neither a reply of the terminal's nor a key for a form shows where the user is looking.
+        let is_for_tree = self.modal.is_none() && !matches!(input, InputEvent::Background { .. });
         match input {
             InputEvent::Background { is_light } if self.theme.is_automatic => {
                 self.theme.is_light = is_light
@@ -21,7 +23,9 @@ impl App {
             InputEvent::Mouse(kind, column, row) => self.point(kind, column, row),
             _ => self.press(input),
         }
-        self.begin_look();
+        if is_for_tree {
+            self.begin_look();
+        }
     }
 
     pub(super) fn press(&mut self, input: InputEvent) {

@@ -21,7 +21,7 @@ impl App {
             .filter(|item| item.attention.unseen && is_in_view)
     }
 
-    /// Call this after each input.
+    /// Call this after each input that the tree gets.
     pub(super) fn begin_look(&mut self) {
         let key = self.unseen_in_view().map(|item| item.key.clone());
         if key.as_ref() != self.look.as_ref().map(|(key, _)| key) {

@@ -105,7 +105,10 @@ pub fn footer(canvas: &mut Canvas, mut row: Rect, app: &App) {
     } else {
         use UiCommand::*;
         let selected = app.outline.selected();
+        let busy = [ItemState::Asking, ItemState::Working, ItemState::Running];
+        let is_busy = selected.is_some_and(|item| busy.contains(&item.state));
         let likely: &[_] = match selected.and_then(|item| item.task.as_ref()) {
+            Some(_) if is_busy => &[Answer, Attach, NewTask, Diff, Send, Interrupt, Abort],
             Some(task) if !task.conflicts.is_empty() => {
                 &[Answer, Sync, Diff, NewTask, Attach, Send, Abort]
             }

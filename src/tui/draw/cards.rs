@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, paragraphs, skip};
-use super::tree::{outcome, question_text};
+use super::detail::{outcome, question_text};
 use super::{inset, split_rows, take_row};
 use crate::status::PromptKind;
 use crate::task::short_list;

@@ -3,6 +3,7 @@
 mod bars;
 mod canvas;
 mod cards;
+mod detail;
 mod modal;
 mod pager;
 mod preview;

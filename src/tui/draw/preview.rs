@@ -7,9 +7,12 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, paragraphs, width_of};
 use super::tree::doing;
 use super::{cards, inset, screen, split_rows, take_row};
-use crate::text::short_age;
+use crate::text::{abridged, short_age};
 use crate::tui::sources::PreviewContent;
 use crate::tui::{App, Hit, Item, ItemState, Role, UiCommand};
+
+/// A task's branch is in the title too, so the bottom border has only this much of it.
+const MAX_BRANCH: usize = 20;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     canvas.hit(area, Hit::Preview);
@@ -74,7 +77,11 @@ fn heading(canvas: &mut Canvas, mut row: Rect, item: &Item) {
 
 fn location(canvas: &mut Canvas, row: &mut Rect, item: &Item, home: Option<&Path>) {
     let branch = match &item.task {
-        Some(task) => Some(format!("{} → {}", task.branch, task.base)),
+        Some(task) => Some(format!(
+            "{} → {}",
+            abridged(&task.branch, MAX_BRANCH),
+            task.base
+        )),
         None => item.branch.clone(),
     };
     if let Some(branch) = branch {

@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, skip, width_of};
+use super::detail::{self, has_detail};
 use super::take_row;
 use crate::text::abridged;
 use crate::tui::{Hit, Item, ItemKind, ItemState, Outline, Role};
@@ -11,8 +12,8 @@ use crate::tui::{Hit, Item, ItemKind, ItemState, Outline, Role};
 const MIN_HEIGHT_FOR_BORDER: u16 = 10;
 /// From this width on, a row has room for its detail beside its name.
 const WIDE_ROW: u16 = 70;
-/// Beside a detail, a name is cut to this many characters.
-const MAX_NAME: usize = 20;
+/// Beside a detail, a name is cut to this many columns.
+const MAX_NAME: u16 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum TreeLine {
@@ -35,7 +36,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, outline: &mut Outline) {
             lines.push(TreeLine::Gap);
         }
         lines.push(TreeLine::Row(index));
-        lines.extend((item.is_alert && !is_wide).then_some(TreeLine::Detail(index)));
+        lines.extend((has_detail(item) && !is_wide).then_some(TreeLine::Detail(index)));
     }
     let height = usize::from(inside.height);
     let is_selected =
@@ -48,6 +49,14 @@ pub fn draw(canvas: &mut Canvas, area: Rect, outline: &mut Outline) {
         outline.top = outline.top.min(at.saturating_sub(margin)).max(least);
     }
     outline.top = outline.top.min(lines.len().saturating_sub(height));
+    // Details that stand beside their names start in one column.
+    let detailed = outline
+        .items
+        .iter()
+        .filter(|item| is_wide && has_detail(item));
+    let name_width = detailed
+        .map(|item| width_of(&item.name).min(MAX_NAME))
+        .max();
     let mut rest = inside;
     if lines.is_empty() {
         let mut row = take_row(&mut rest);
@@ -79,9 +88,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect, outline: &mut Outline) {
         match line {
             TreeLine::Detail(_) => {
                 skip(&mut row, 4);
-                detail(canvas, row, item);
+                detail::draw(canvas, row, item);
             }
-            _ => entry(canvas, row, outline, index, is_wide && item.is_alert),
+            _ => entry(
+                canvas,
+                row,
+                outline,
+                index,
+                name_width.filter(|_| has_detail(item)),
+            ),
         }
     }
     if has_border {
@@ -89,53 +104,14 @@ pub fn draw(canvas: &mut Canvas, area: Rect, outline: &mut Outline) {
     }
 }
 
-pub fn question_text(text: &str) -> &str {
-    match text.trim() {
-        "" => "It waits for input.",
-        text => text,
-    }
-}
-
-/// How its agent's last turn ended, if it has.
-pub fn outcome(item: &Item) -> Option<String> {
-    let finished = item.attention.finished.as_ref()?;
-    let printed = item.task.as_ref().map(|task| task.last_line.trim());
-    Some(match (&finished.error, &finished.last_line) {
-        (Some(error), Some(line)) => format!("Failed ({error}): {line}"),
-        (Some(error), None) => format!("Failed: {error}"),
-        (None, Some(line)) => line.clone(),
-        (None, None) if item.agent.is_some() => "It has stopped; its screen shows how.".into(),
-        (None, None) => printed
-            .filter(|line| !line.is_empty())
-            .unwrap_or("It has exited.")
-            .into(),
-    })
-}
-
-/// What an alert asks, or how and when it finished.
-fn detail(canvas: &mut Canvas, mut row: Rect, item: &Item) {
-    if let Some(question) = &item.question {
-        let gist = item.attention.dialog.as_ref().map(|dialog| &dialog.gist);
-        let text = question_text(gist.unwrap_or(&question.text));
-        // The end of a long path would be cut off.
-        let inner = text
-            .strip_prefix(&item.directory)
-            .and_then(|rest| rest.strip_prefix('/'));
-        let inner = inner.filter(|_| !item.directory.is_empty());
-        canvas.print(&mut row, inner.unwrap_or(text), Role::Alert);
-    } else if let Some((finished, text)) = item.attention.finished.as_ref().zip(outcome(item)) {
-        let age = canvas.age(finished.at.as_second());
-        canvas.put_right(&mut row, &format!(" {age} ago"), canvas.ink(Role::Muted));
-        let has_failed = item.state.role() == Role::Bad;
-        canvas.print(
-            &mut row,
-            &text,
-            if has_failed { Role::Bad } else { Role::Text },
-        );
-    }
-}
-
-fn entry(canvas: &mut Canvas, mut row: Rect, outline: &Outline, index: usize, has_detail: bool) {
+/// With `name_width`, the row's detail follows a name of that width.
+fn entry(
+    canvas: &mut Canvas,
+    mut row: Rect,
+    outline: &Outline,
+    index: usize,
+    name_width: Option<u16>,
+) {
     let (item, below) = (&outline.items[index], outline.below(index));
     let hidden = if outline.is_folded(index) { below } else { &[] };
     if below.is_empty() {
@@ -189,12 +165,21 @@ fn entry(canvas: &mut Canvas, mut row: Rect, outline: &Outline, index: usize, ha
         state if state < ItemState::Idle => canvas.ink(Role::Muted),
         _ => canvas.ink(Role::Text),
     };
-    let name = abridged(&item.name, if has_detail { MAX_NAME } else { usize::MAX });
-    canvas.put(&mut row, &name, style);
+    if let Some(width) = name_width {
+        canvas.put(
+            &mut Rect {
+                width: width.min(row.width),
+                ..row
+            },
+            &item.name,
+            style,
+        );
+        skip(&mut row, width + 2);
+        return detail::draw(canvas, row, item);
+    }
+    canvas.put(&mut row, &item.name, style);
     skip(&mut row, 2);
-    if has_detail {
-        detail(canvas, row, item);
-    } else if row.width >= 4 {
+    if row.width >= 4 {
         let role = match item.state {
             ItemState::Failed(_) => Role::Bad,
             _ => Role::Muted,
