@@ -28,15 +28,33 @@ pub fn command(program: &str) -> Command {
     command
 }
 
+/// How a [`Watchdog`] ends a process group.
+pub enum Stop {
+    Kill,
+    /// With SIGTERM, if it has not finished within two seconds. A git that gets the signal in the
+    /// instant in which it takes a lock leaves the lock's file behind.
+    Gently,
+}
+
 /// Signals a child's process group if this process dies first, even by SIGKILL.
 pub struct Watchdog(Child);
 
 impl Watchdog {
-    /// Starts `command` in a session of its own. `lock` stays held until `signal` has been sent.
-    pub fn spawn(mut command: Command, signal: &str, lock: File) -> io::Result<(Child, Self)> {
-        let script = r#"read -r group && { read -r _ || kill -s "$0" -- "-$group"; }"#;
+    /// Starts `command` in a session of its own. `lock` stays held until it has been signalled.
+    pub fn spawn(mut command: Command, stop: Stop, lock: File) -> io::Result<(Child, Self)> {
+        let script = r#"read -r group || exit; read -r _ && exit; tenths=$1
+            while kill -s 0 -- "-$group"; do
+                [ $((tenths -= 1)) -lt 0 ] && { kill -s "$0" -- "-$group"; exit; }
+                sleep 0.1
+            done"#;
+        let (signal, tenths_of_grace) = match stop {
+            Stop::Kill => ("KILL", "0"),
+            Stop::Gently => ("TERM", "20"),
+        };
         let mut watcher = Command::new("/bin/sh");
-        watcher.args(["-c", script, signal]).current_dir("/");
+        watcher
+            .args(["-c", script, signal, tenths_of_grace])
+            .current_dir("/");
         watcher
             .stdin(Stdio::piped())
             .stdout(lock)

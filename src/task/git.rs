@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use super::child::{self, Watchdog};
+use super::child::{self, Stop, Watchdog};
 use crate::core::never;
 use crate::model::{Error, ErrorKind, Hint, Result, Span};
 use crate::sys::{self, Lock};
@@ -210,7 +210,7 @@ impl<'a> Git<'a> {
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
         let status = if let IfKilled::Stops(_) = self.if_killed {
-            let (child, watchdog) = Watchdog::spawn(command, "TERM", lock.share()?)?;
+            let (child, watchdog) = Watchdog::spawn(command, Stop::Gently, lock.share()?)?;
             await_exit(child, deadline, false).inspect(|_| watchdog.release())?
         } else {
             let child = sys::detach(&mut command).spawn()?;

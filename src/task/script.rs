@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Context as _;
 
 use super::ShowProgress;
-use super::child::{self, Watchdog};
+use super::child::{self, Stop, Watchdog};
 use super::failure::{TaskFailure, TaskResult};
 use super::record::ProcessSession;
 use super::store::Task;
@@ -78,7 +78,7 @@ impl Task<'_> {
             command.args(["-c", script]).current_dir(self.path());
             command.env("PWD", self.path()).envs(self.variables());
             command.stdout(output.try_clone()?).stderr(output);
-            let spawned = Watchdog::spawn(command, "KILL", lock.share()?)?;
+            let spawned = Watchdog::spawn(command, Stop::Kill, lock.share()?)?;
             Ok((spawned, File::open(&log)?))
         };
         let failed = || format!("cannot run the {role}");
