@@ -44,10 +44,17 @@ pub struct Finished {
     /// The agent's own word for why the turn failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Tells it from every other finish in the pane. Without hooks `at` is only the latest output,
-    /// which a redraw moves.
+    /// When the turn began, if no hook reported its end. `at` is then only the latest output, which a
+    /// redraw moves.
     #[serde(skip)]
-    pub id: Timestamp,
+    pub began: Option<Timestamp>,
+}
+
+impl Finished {
+    /// Tells it from every other finish in the pane.
+    fn id(&self) -> String {
+        self.began.unwrap_or(self.at).to_string()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -86,7 +93,7 @@ impl Pane {
             _ => None,
         };
         let seen = || self.report_journal().read_end(SEEN_FILE, MAX_SEEN_LEN);
-        let is_unseen = |finished: &Finished| seen() != finished.id.to_string().as_bytes();
+        let is_unseen = |finished: &Finished| seen() != finished.id().as_bytes();
         Attention {
             unseen: finished.as_ref().is_some_and(is_unseen),
             finished,
@@ -96,8 +103,8 @@ impl Pane {
 
     /// Notes that a person has looked at `finished`. A later finish is still unseen.
     pub fn mark_seen(&self, finished: &Finished) -> Result<()> {
-        let id = finished.id.to_string();
-        self.report_journal().write(SEEN_FILE, id.as_bytes())?;
+        self.report_journal()
+            .write(SEEN_FILE, finished.id().as_bytes())?;
         self.terminal()
             .map_or(Ok(()), |terminal| terminal.wake_followers())
     }
@@ -113,13 +120,13 @@ impl Pane {
                 at: turn.at,
                 last_line: turn.reply.as_deref().and_then(last_line),
                 error: turn.error,
-                id: turn.at,
+                began: None,
             });
         }
         // No hook has reported the end of what a message or an answer began.
         let began_turn =
             |sent: &&Event| sent.text.contains("enter") || (sent.checked && sent.text != "text");
-        self.finished_at_last_output(sent.filter(began_turn)?.ts)
+        self.finished_at_last_output(Some(sent.filter(began_turn)?.ts))
     }
 
     /// The exit of the agent of a live task.
@@ -132,14 +139,14 @@ impl Pane {
             .task_link()
             .filter(|link| !link.has_ended)?;
         self.ended().filter(|ended| *ended == Ended::Exited)?;
-        self.finished_at_last_output(terminal.meta.created_at)
+        self.finished_at_last_output(None)
     }
 
-    fn finished_at_last_output(&self, id: Timestamp) -> Option<Finished> {
+    fn finished_at_last_output(&self, began: Option<Timestamp>) -> Option<Finished> {
         let at = self.terminal()?.journal.last_activity()?.try_into().ok()?;
         Some(Finished {
             at,
-            id,
+            began,
             ..Finished::default()
         })
     }

@@ -27,6 +27,7 @@ pub enum UiCommand {
     SplitBelow,
     Rename,
     Kill,
+    Restore,
     Sync,
     Merge,
     Squash,
@@ -85,6 +86,7 @@ pub const GROUPS: [(&str, &[CommandRow]); 5] = {
             (SplitBelow, "-", "split", "Split it below"),
             (Rename, "r", "rename", "Rename the window or session"),
             (Kill, "x", "kill", "Kill it"),
+            (Restore, "U", "restore", "Restore it, if it is lost"),
             (Prune, "P", "prune", "Prune ended terminals"),
         ]),
         ("Dashboard", &[
@@ -178,6 +180,7 @@ impl UiCommand {
             Rename if !matches!(item.kind, ItemKind::Session | ItemKind::Window) => {
                 "a terminal or a task keeps its name, by which agents address it"
             }
+            Restore if item.state != ItemState::Lost => "only what is lost can be restored",
             Kill if !has_pane => "it has ended; P prunes what is left",
             _ => return None,
         })

@@ -27,6 +27,8 @@ pub enum ItemState {
     /// Its host does not answer.
     Unreachable,
     Ended,
+    /// It went with its server or its machine, and can be restored.
+    Lost,
     Done,
     Failed(i32),
     Idle,
@@ -144,7 +146,7 @@ impl Item {
 }
 
 impl ItemState {
-    pub const LEGEND: [(Self, &str); 10] = [
+    pub const LEGEND: [(Self, &str); 11] = [
         (Self::Asking, "It asks, and needs you"),
         (Self::Finished, "Finished, and not yet looked at"),
         (Self::TurnFailed, "Its last turn failed"),
@@ -154,7 +156,8 @@ impl ItemState {
         (Self::Idle, "A shell at its prompt"),
         (Self::Done, "Ended, with status 0"),
         (Self::Failed(1), "Ended, with another status"),
-        (Self::Ended, "Killed, or gone with its server"),
+        (Self::Ended, "Killed"),
+        (Self::Lost, "Lost with its server or machine"),
     ];
 
     /// Its word, colour and mark. Each has a mark of its own, so that none depends on colour.
@@ -162,6 +165,7 @@ impl ItemState {
         match self {
             Self::Unreachable => ("unreachable", Role::Muted, "?"),
             Self::Ended => ("ended", Role::Muted, "■"),
+            Self::Lost => ("lost", Role::Alert, "⊘"),
             Self::Done => ("done", Role::Good, "✓"),
             Self::Failed(_) => ("failed", Role::Bad, "✗"),
             Self::Idle => ("idle", Role::Muted, "○"),

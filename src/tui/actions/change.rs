@@ -180,6 +180,13 @@ pub fn kill(item: &Item) -> Modal {
     })
 }
 
+pub fn restore(item: &Item) -> Job {
+    Job::on(item, "restoring", |target| {
+        target.act(RowAction::Restore)?;
+        target.toast("restored")
+    })
+}
+
 /// Lists what would be deleted, and asks for confirmation.
 pub fn prune() -> Job {
     let request = |dry_run| Prune {

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::agent::AgentPane;
 use crate::commands::{
-    Request, answer::Answer, kill::Kill, mux::MuxCapture, note::Note, tell::Tell,
+    Request, answer::Answer, kill::Kill, mux::MuxCapture, note::Note, restore::Restore,
+    task::TaskResume, tell::Tell,
 };
 use crate::core::{Pane, Step};
 use crate::model::{Error, ErrorKind, Hint, Result, Text};
@@ -40,6 +41,7 @@ pub enum RowAction {
     Note(String),
     Interrupt,
     Kill,
+    Restore,
     /// Reads this many bytes of the journal, or of tmux's scrollback.
     Journal(usize),
     History(usize),
@@ -120,6 +122,7 @@ impl JobTarget<'_> {
                     })?
                     .survivors;
             }
+            RowAction::Restore => self.restore()?,
             RowAction::Journal(bytes) => outcome.text = self.log(bytes)?,
             RowAction::History(bytes) => outcome.text = self.history(bytes)?,
         }
@@ -172,6 +175,29 @@ impl JobTarget<'_> {
             true => agent.interrupt().map(drop).map_err(|failure| failure.error),
             false => self.send(vec![Step::Key("C-c".into())], false),
         }
+    }
+
+    fn restore(&self) -> Result<()> {
+        let reply = match &self.item.task {
+            Some(task) => TaskResume {
+                branch: Some(task.branch.clone()),
+                ..TaskResume::default()
+            }
+            .execute(&self.context),
+            None => Restore {
+                terminals: vec![self.address.clone()],
+                dry_run: false,
+            }
+            .execute(&self.context),
+        }?;
+        let Some(skipped) = reply.body.skipped.first() else {
+            return Ok(());
+        };
+        let message = format!("{} was not restored: {}", skipped.terminal, skipped.reason);
+        Err(Error {
+            hint: reply.next.first().cloned(),
+            ..Error::new(ErrorKind::Dead, message)
+        })
     }
 
     fn history(&self, bytes: usize) -> Result<OutputText> {

@@ -64,6 +64,7 @@ impl App {
             UiCommand::SplitRight => drop(self.run(change::split(item, true))),
             UiCommand::SplitBelow => drop(self.run(change::split(item, false))),
             UiCommand::Rename => self.open(change::rename(item)),
+            UiCommand::Restore => drop(self.run(change::restore(item))),
             UiCommand::Kill => self.open(change::kill(item)),
             _ => self.perform_on_task(command, item, None),
         }

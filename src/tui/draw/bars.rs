@@ -37,6 +37,7 @@ pub fn header(canvas: &mut Canvas, mut row: Rect, app: &App) {
         ItemState::Idle,
         ItemState::Failed(1),
         ItemState::Done,
+        ItemState::Lost,
     ];
     for state in counted {
         let items = app.outline.items.iter().filter(is_single_pane);
@@ -107,7 +108,9 @@ pub fn footer(canvas: &mut Canvas, mut row: Rect, app: &App) {
         let selected = app.outline.selected();
         let busy = [ItemState::Asking, ItemState::Working, ItemState::Running];
         let is_busy = selected.is_some_and(|item| busy.contains(&item.state));
+        let is_lost = selected.is_some_and(|item| item.state == ItemState::Lost);
         let likely: &[_] = match selected.and_then(|item| item.task.as_ref()) {
+            _ if is_lost => &[Restore, Diff, Journal, NewTerminal, NewTask],
             Some(_) if is_busy => &[Answer, Attach, NewTask, Diff, Send, Interrupt, Abort],
             Some(task) if !task.conflicts.is_empty() => {
                 &[Answer, Sync, Diff, NewTask, Attach, Send, Abort]

@@ -54,7 +54,11 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, item: &Item, has_keys: bool) {
     let finished = said
         .as_deref()
         .and_then(|said| result(item, said, area.width));
-    if let Some(card) = asked.or(finished).filter(|_| has_keys) {
+    if let Some(card) = asked
+        .or(finished)
+        .or_else(|| lost(item, area.width))
+        .filter(|_| has_keys)
+    {
         card.draw(canvas, area, area.height);
     }
 }
@@ -145,6 +149,19 @@ fn result<'a>(item: &Item, said: &'a str, width: u16) -> Option<Card<'a>> {
         role,
         lines,
         buttons: offers.into_iter().filter(applies).collect(),
+    })
+}
+
+fn lost(item: &Item, width: u16) -> Option<Card<'static>> {
+    (item.state == ItemState::Lost).then(|| Card {
+        mark: item.state.glyph(),
+        role: Role::Alert,
+        lines: wrapped(
+            "It was lost with its tmux server or its machine.",
+            width,
+            Role::Text,
+        ),
+        buttons: vec![(UiCommand::Restore, "restore it")],
     })
 }
 

@@ -181,7 +181,7 @@ fn entry(
     skip(&mut row, 2);
     if row.width >= 4 {
         let role = match item.state {
-            ItemState::Failed(_) => Role::Bad,
+            ItemState::Failed(_) | ItemState::Lost => item.state.role(),
             _ => Role::Muted,
         };
         canvas.print(&mut row, &doing(item), role);
@@ -208,7 +208,7 @@ pub fn doing(item: &Item) -> String {
     match (item.state, &item.agent) {
         _ if item.kind == ItemKind::Session || item.window.is_some() => item.command.clone(),
         (ItemState::Failed(code), _) => format!("exit {code}"),
-        (ItemState::Done | ItemState::Ended, _) => item.state.word().into(),
+        (ItemState::Done | ItemState::Ended | ItemState::Lost, _) => item.state.word().into(),
         (_, Some(agent)) => agent.clone(),
         _ if item.command == item.name => String::new(),
         _ => item.command.clone(),

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::servers::sessions;
 use super::sources::{ListedHost, ListedServer, ListedTerminal};
 use crate::core::{Context, Finished, KILL_NOTE};
+use crate::journal::Ended;
 use crate::model::{Name, split_host};
 use crate::status::PaneStatus;
 use crate::task::{Card, Project, TaskStatus};
@@ -144,6 +145,7 @@ fn terminal(listed: &ListedTerminal, root: &Context) -> Item {
     let was_killed = listed.notes.iter().any(|note| note == KILL_NOTE);
     let state = match row.status {
         _ if listed.is_own => ItemState::Idle,
+        _ if row.ended == Some(Ended::Lost) => ItemState::Lost,
         PaneStatus::Dead if !was_killed => ended(row.exit_code),
         status => state_of(status, agent.is_some(), row.agent.is_between_turns()),
     };
@@ -190,6 +192,7 @@ fn task(card: &Card, mut family: Vec<Item>, root: &Context) -> Vec<Item> {
                 _ if card.question.is_some() => ItemState::Asking,
                 TaskStatus::AwaitingInput => ItemState::Ready,
                 TaskStatus::Running => ItemState::Running,
+                TaskStatus::Lost => ItemState::Lost,
                 _ if card.is_starting => ItemState::Running,
                 _ => ended(card.exit_code),
             },

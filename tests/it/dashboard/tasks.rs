@@ -66,3 +66,19 @@ fn a_finished_task_is_marked_until_it_is_visited_and_shows_its_conflict() {
     until("the look to be recorded", || !is_unseen());
     dashboard.press("uy", "is open, with conflicts in: a");
 }
+
+#[test]
+fn what_is_lost_looks_different_and_is_restored_with_one_key() {
+    let project = Project::new();
+    project.pm(&["new", "--name", "shell"]).expect("created");
+    project
+        .begin("job", "echo begun; sleep 600", &[])
+        .expect("created");
+    project.until_screen("job", "begun");
+    project.tmux(&["kill-server"]);
+    let dashboard = Dashboard::open(&project, "2 lost");
+    dashboard.shows("Tasks");
+    dashboard.press("gU", "○ shell");
+    // A command is never run again.
+    dashboard.press("GU", "job was not restored");
+}
