@@ -10,7 +10,7 @@ use super::store::Task;
 use super::summary::{Commits, Summary};
 use super::terminal::TaskStatus;
 use crate::core::{AgentSummary, Attention};
-use crate::model::{Hint, Result};
+use crate::model::{Hint, Result, with_own_host};
 use crate::status::Prompt;
 use crate::text::one_line;
 
@@ -68,7 +68,7 @@ impl Task<'_> {
             branch: record.branch.clone(),
             base: record.base.clone(),
             path: self.path().to_string_lossy().into(),
-            terminal: address.map(|address| address.name.clone()),
+            terminal: address.map(|address| with_own_host(address.name.clone())),
             status: activity.status,
             exit_code: activity.exit_code,
             ahead: counted.as_ref().map(|commits| commits.ahead),

@@ -150,6 +150,8 @@ fn an_agent_and_a_task_on_a_host() {
     let terminal = started.text("terminal");
     assert!(terminal.ends_with("@far"), "{started}");
     near.pm(&["wait", terminal, "--done"]).expect("done");
+    let listed = near.pm(&["task", "ls", "--host", "far"]);
+    assert_eq!(listed["tasks"][0]["terminal"], terminal);
     near.pm(&["task", "complete", "b@far"]).expect("merged");
     assert!(far.s.cwd.join("new").exists());
 }
