@@ -82,7 +82,9 @@ impl Client {
             schema::assert_published(reply);
             let mut described = tool["outputSchema"].clone();
             // Any call to a host can fail with this, and no tool spends bytes on saying so.
-            described["properties"]["delivery"] = json!({"type": "string"});
+            if let Some(members) = described.get_mut("properties") {
+                members["delivery"] = json!({"type": "string"});
+            }
             schema::assert_fits(reply, &schema::strict(described), &name);
         }
         result
