@@ -204,7 +204,7 @@ fn skill_install() {
     let s = Sandbox::new();
     assert_snapshot!(s.text(&["skill", "install", "-t", "droid"]), @"
     installed
-    source: embedded in pairmux 0.6.0; bundle sha256:HASH
+    source: embedded in pairmux 0.7.0; bundle sha256:HASH
     only these files are written; others in the skill's directory are left alone
     droid: ROOT/home/.factory/skills/pairmux/SKILL.md
     droid: ROOT/home/.factory/skills/pairmux/references/agents.md
@@ -229,12 +229,12 @@ fn version_and_help() {
     assert_cmd::Command::from_std(s.pairmux(&["--version"]))
         .assert()
         .success()
-        .stdout("0.6.0\n");
+        .stdout("0.7.0\n");
     assert_cmd::Command::from_std(s.pairmux(&[]))
         .assert()
         .code(2)
         .stderr("");
-    assert_snapshot!(s.pm(&["version"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","output":"0.6.0"}"#);
+    assert_snapshot!(s.pm(&["version"]), @r#"{"schema":"pairmux.v1","ok":true,"status":"ok","output":"0.7.0"}"#);
     assert_eq!(s.text(&["help", "run"]), s.text(&["run", "--help"]));
 }
 
