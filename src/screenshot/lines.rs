@@ -104,22 +104,28 @@ mod tests {
     #[test]
     fn each_arm_meets_its_edge_where_a_straight_line_does() {
         for cell in (1..=4).map(Metrics::at) {
-            let edge = |character: char, arm: usize| {
-                let sprite = draw(character, cell).unwrap();
-                let on_edge = |x: isize, y: isize| {
-                    let last = [cell.width, cell.height].map(|extent| extent as isize - 1);
-                    [x == 0, x == last[0], y == 0, y == last[1]][arm]
-                };
-                Vec::from_iter(sprite.pixels().filter(|(x, y, _)| on_edge(*x, *y)))
+            // The pixels on the left, right, top and bottom edge.
+            let edges = |character: char| {
+                let last = [cell.width, cell.height].map(|extent| extent as isize - 1);
+                let mut edges: [Vec<_>; 4] = Default::default();
+                for pixel @ (x, y, _) in draw(character, cell).unwrap().pixels() {
+                    let is_on = [x == 0, x == last[0], y == 0, y == last[1]];
+                    for arm in (0..4).filter(|arm| is_on[*arm]) {
+                        edges[arm].push(pixel);
+                    }
+                }
+                edges
             };
+            let straight =
+                [['│', '─', '━', '═'], ['─', '│', '┃', '║']].map(|lines| lines.map(edges));
             let solid = ('┌'..='╋').chain('═'..='╰').chain('╴'..='╿');
             for character in solid {
                 let arms = ARMS.split(' ').nth(character as usize - 0x2500).unwrap();
+                let drawn = edges(character);
                 for (arm, weight) in arms.bytes().enumerate() {
-                    let straight = [['│', '─', '━', '═'], ['─', '│', '┃', '║']][arm / 2];
-                    let expected = edge(straight[usize::from(weight - NONE)], arm);
+                    let expected = &straight[arm / 2][usize::from(weight - NONE)][arm];
                     assert_eq!(expected.is_empty(), weight == NONE);
-                    assert_eq!(edge(character, arm), expected, "{character} {arm} {cell:?}");
+                    assert_eq!(drawn[arm], *expected, "{character} {arm} {cell:?}");
                 }
             }
         }

@@ -24,7 +24,11 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
+    /// Of the task's head and its changed files.
     digest: String,
+    /// A commit of all that.
+    work: String,
+    base: String,
     conflicts: Vec<String>,
 }
 
@@ -80,34 +84,47 @@ impl Task<'_> {
             return self.conflicts_during_merge(&worktree, &base, [&commits.head, &merging]);
         }
         let stamp = worktree.stamp(&summary.changed);
-        let digest = stamp.map(|stamp| format!("{base} {} {stamp}", commits.head));
+        let digest = stamp.map(|stamp| format!("{} {stamp}", commits.head));
         let digest = digest.map(|all| sha256_hex(all.as_bytes()));
         let file = self.dir.join(CACHE_FILE);
         let cached = serde_json::from_slice::<Cached>(&std::fs::read(&file).unwrap_or_default());
-        if let Some(cached) = cached.ok().filter(|it| Some(&it.digest) == digest.as_ref()) {
-            return Ok(cached.conflicts);
+        let merge = |work: String| -> Result<_> { Ok((worktree.trial_merge(&base, &work)?, work)) };
+        let merged = match cached.ok().filter(|it| Some(&it.digest) == digest.as_ref()) {
+            Some(cached) if cached.base == base => return Ok(cached.conflicts),
+            // This fails if git has pruned the commit since.
+            Some(cached) => merge(cached.work).ok(),
+            None => None,
+        };
+        let (trial, work) = match merged {
+            Some(merged) => merged,
+            None => merge(self.commit_of_work(&worktree, summary, &commits.head)?)?,
+        };
+        let conflicts = trial.conflicts.unwrap_or_default();
+        if let Some(digest) = digest {
+            let cached = Cached {
+                digest,
+                work,
+                base,
+                conflicts: conflicts.clone(),
+            };
+            let _ = replace(&file, |file| Ok(serde_json::to_writer(file, &cached)?));
         }
-        let work = match &self.record.overlay {
-            Some(overlay) => scratch_commit(&worktree, &overlay.from, &[&commits.head])?,
-            None if summary.changed.is_empty() => commits.head.clone(),
+        Ok(conflicts)
+    }
+
+    /// A commit that holds the task's work, whether or not the task has committed it.
+    fn commit_of_work(&self, worktree: &Worktree, summary: &Summary, head: &str) -> Result<String> {
+        match &self.record.overlay {
+            Some(overlay) => scratch_commit(worktree, &overlay.from, &[head]),
+            None if summary.changed.is_empty() => Ok(head.into()),
             None => {
                 // `git status` has just found what changed, so the files are not searched again.
                 let files = worktree.copy_index(&self.dir)?;
                 let changed = summary.changed.iter().map(Vec::as_slice);
                 files.update(&["--add", "--remove", "--replace"], changed)?;
-                scratch_commit(&worktree, &files.tree()?, &[&commits.head])?
+                scratch_commit(worktree, &files.tree()?, &[head])
             }
-        };
-        let conflicts = worktree
-            .trial_merge(&base, &work)?
-            .conflicts
-            .unwrap_or_default();
-        if let Some(digest) = digest {
-            let conflicts = conflicts.clone();
-            let cached = Cached { digest, conflicts };
-            let _ = replace(&file, |file| Ok(serde_json::to_writer(file, &cached)?));
         }
-        Ok(conflicts)
     }
 
     /// What is unresolved in the open merge, and what will conflict with the base after it.
