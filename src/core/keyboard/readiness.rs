@@ -176,13 +176,17 @@ fn time_allowed(
     })
 }
 
-/// Whether the keys of a command that was taken back may still be held up in tmux or the recorder.
-/// They would load the next command, whose own keys would then go to that command as its input.
+/// Whether the keys of a command that was taken back may still be held up in the recorder, tmux or
+/// the tty. They would load the next command, which would then get its own keys as input.
 fn has_keys_on_the_way(pane: &Pane) -> Result<bool> {
     let latest = pane.require_recording()?.index.latest.as_ref();
     let was_taken_back =
         latest.and_then(|command| command.end.as_ref()?.exit_code) == Some(NO_CODE);
-    Ok(was_taken_back && !(pane.is_caught_up() && pane.quiet() >= SETTLE))
+    let is_shell_behind = || {
+        pane.tty().is_some_and(|tty| tty.has_unread_input())
+            || pane.shell().is_some_and(|shell| shell.runnable)
+    };
+    Ok(was_taken_back && (!pane.is_caught_up() || is_shell_behind() || pane.quiet() < SETTLE))
 }
 
 /// Frees a nested shell that said too late that it was ready, and still waits for its command.
