@@ -94,13 +94,16 @@ fn has_finished_reply(evidence: &Evidence) -> Verdict<bool> {
 
 /// A shell that waits for a command asks nothing, even if its marks have yet to say so.
 fn is_mark_late(evidence: &Evidence) -> Verdict<bool> {
-    let expects_mark = evidence
-        .marks
-        .is_some_and(|marks| marks.has_open_command && marks.phase != Phase::Continuation);
-    Ok(expects_mark
-        && evidence
-            .shell()?
-            .is_some_and(|shell| shell.awaits_command() == Truth::Yes))
+    let Some(marks) = evidence.marks.filter(|marks| marks.has_open_command) else {
+        return Ok(false);
+    };
+    let awaits_command = evidence.shell()?.map(|shell| shell.awaits_command());
+    Ok(match marks.phase {
+        Phase::Continuation => false,
+        // The command has not begun, so the line on the screen is still the prompt.
+        Phase::Prompt => awaits_command.is_some_and(|awaits| awaits != Truth::No),
+        _ => awaits_command == Some(Truth::Yes),
+    })
 }
 
 /// A shell that has just started draws its prompt before it has quite finished.

@@ -167,6 +167,7 @@ fn each_rule_gives_its_verdict() {
         ("a human's read with a prompt's looks", in_bash(bash(Command), "me@host $").at_top_level(Truth::No), "asks Raw"),
         ("hooks that are lost", in_bash(bash(Command), "any prompt").at_top_level(Truth::Yes), "idle without hooks"),
         ("a key that is on its way", in_bash(bash(Prompt).with_marks(|marks| marks.has_open_command = true), "$").at_top_level(Truth::Yes), "running"),
+        ("the same in a shell that cannot be inspected", in_bash(bash(Prompt).with_marks(|marks| marks.has_open_command = true), "$"), "running"),
         ("start-up files at work", bash(Starting).with_job(No, "cooked", ""), "running"),
         ("half a command entered", bash(Continuation).with_job(Multiplexed, "raw", ">"), "asks Open"),
         ("output just now", Evidence { quiet: Duration::ZERO, agent: Some(None), ..running() }, "running"),
