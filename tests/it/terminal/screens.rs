@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, until};
+use crate::support::Sandbox;
 
 /// A terminal of 60x12 in which a Python program has set the tty to raw, and goes on with `source`.
 fn running(source: &str) -> Sandbox {
@@ -72,7 +72,7 @@ while True:
         .expect("pattern-found");
     // The test would time out long before the call.
     let mut send = s.start(&["send", "t", "--text", "x", "--wait", "--timeout", "1h"]);
-    until("the reply", || !send.is_running());
+    crate::support::until("the reply", || !send.is_running());
     let reply = send.reply();
     assert!(reply.output().starts_with("got x"), "{reply}");
 }
