@@ -231,6 +231,8 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
         }
         _ => (from_silence(seen, worded)?, "quiet"),
     };
+    // An interpreter's prompt that is back needs no other support, and a session has many such turns.
+    let is_routine = seen.repeats_prompt && seen.is_at_interpreter() && kind == PromptKind::Open;
     let further = [
         (seen.hides_input(), "echo-off"),
         (seen.is_raw(), "raw-mode"),
@@ -239,8 +241,14 @@ pub fn classify(seen: &JobEvidence, also_secret: Option<&Regex>) -> Option<Promp
         (worded.is_some(), "wording"),
         (seen.unfinished && !seen.full_screen, "unfinished-line"),
     ];
+    let further = if is_routine {
+        &[(true, "repeated")][..]
+    } else {
+        &further
+    };
     let further = further
-        .into_iter()
+        .iter()
+        .copied()
         .filter_map(|(holds, name)| holds.then_some(name));
     Some(Prompt {
         kind,

@@ -40,10 +40,13 @@ fn a_task_is_started_with_the_trusted_defaults_and_aborted() {
     let dashboard = Dashboard::open(&project, "No terminals yet");
     // The repository's defaults may be listed a moment after the terminals.
     until("the question of trust", || {
-        dashboard.escape("Cancel");
-        dashboard
+        let asks = dashboard
             .press("T", "Cancel")
-            .contains("Trust .pairmux.toml?")
+            .contains("Trust .pairmux.toml?");
+        if !asks {
+            dashboard.escape("Cancel");
+        }
+        asks
     });
     dashboard.press("y", "sh -c  (.pairmux.toml)");
     dashboard.press("echo x >kept; echo saved$?; sleep 600\ttry\r", "saved0");

@@ -124,6 +124,7 @@ fn each_turn_at_an_interpreter_has_its_whole_reply() {
         let reply = turn(&format!("{number} * 2"));
         assert_eq!(reply.output(), format!("{}\n>>> ", number * 2));
         assert_eq!(s.pm(&["peek", "t"])["prompt"], reply["prompt"]);
+        assert_eq!(reply["prompt"]["evidence"][1], "repeated");
     }
     assert_eq!(
         turn("1\r2\r3")
