@@ -57,8 +57,8 @@ fn send_returns_an_editors_whole_screen_and_none_of_it_afterwards() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn send_returns_the_screen_of_a_program_that_never_stops_drawing() {
+    crate::support::needs_wait_evidence!();
     let s = Sandbox::with_shell("bash");
     let clock = s.python(
         r#"tty.setcbreak(0)
